@@ -1,0 +1,169 @@
+"""Blocks: feature columns from a panel and a target."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, Literal, Self, TypeVar
+
+import attrs
+import numpy as np
+import pandas as pd
+
+from macrogrid.contracts.base import Array, Plugin, Whole
+from macrogrid.hookspecs import hookimpl
+
+Scope = Literal["panel", "target", "label"]
+T = TypeVar("T")
+
+
+@attrs.frozen(eq=False)
+class Target:
+    """The series being forecast, on the panel's periods.
+
+    A target published `late` periods behind the origin is shifted by that much, so that the last
+    row always holds its newest published value.
+    """
+
+    name: str
+    #: The one-period change g, holes and outliers mended; its difference for an anchored label.
+    changes: Array
+    #: As published, NaN in a hole.
+    levels: Array
+    late: int = 0
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class Inputs:
+    """What was known at an origin, which is the last of `periods`. Treat it as read-only."""
+
+    periods: pd.PeriodIndex
+    #: The number of periods in a year.
+    year: int
+    groups: Mapping[str, str] = attrs.field(factory=dict)
+    seed: int = 0
+    # Functions, so that a model of the target alone never pays for the transforms.
+    _panel: Callable[[], pd.DataFrame]
+    _levels: Callable[[], pd.DataFrame]
+    _target: Target | None = None
+    _label: Array | None = None
+    _memo: dict[Hashable, Any] = attrs.field(factory=dict)
+
+    @property
+    def panel(self) -> pd.DataFrame:
+        """The predictors after the transforms."""
+        return self._panel()
+
+    @property
+    def levels(self) -> pd.DataFrame:
+        """The published levels of the predictors that the transforms kept."""
+        return self._levels()
+
+    @property
+    def target(self) -> Target:
+        if self._target is None:
+            raise ValueError("A block that reads the target must declare scope = 'target'.")
+        return self._target
+
+    @property
+    def label(self) -> Array:
+        """The label of each row, NaN on those that do not train. Given to `fit` alone."""
+        if self._label is None:
+            raise ValueError("The label is given only to the `fit` of a block with scope 'label'.")
+        return self._label
+
+    def shared(self, key: Hashable, make: Callable[[], T]) -> T:
+        """`make()`, computed once for this panel. It must depend on neither target nor label."""
+        if key not in self._memo:
+            self._memo[key] = make()
+        value: T = self._memo[key]
+        return value
+
+
+@attrs.frozen(eq=False)
+class Columns:
+    """Feature columns, a row for each period, NaN where history is too short."""
+
+    values: Array
+    names: Sequence[str]
+    #: What each column is made from: a series, or a mixture of them such as the factor `F1`.
+    series: Sequence[str]
+    #: How many periods back each column reaches.
+    lags: Sequence[int]
+
+    @classmethod
+    def of(cls, table: "pd.DataFrame | Columns") -> "Columns":
+        """A block's answer as `Columns`, whichever form it took."""
+        if isinstance(table, Columns):
+            return table
+        names = [str(name) for name in table.columns]
+        return cls(table.to_numpy(dtype=float), names, names, [0] * len(names))
+
+    @classmethod
+    def lagged(cls, values: Array, series: Sequence[str], lags: int) -> Self:
+        """Lags 0..lags-1 of each column of `values`, all of lag 0 first, named `SERIES_lagN`."""
+        rows, width = values.shape
+        stacked = np.full((rows, lags * width), np.nan)
+        for lag in range(min(lags, rows)):
+            stacked[lag:, lag * width : (lag + 1) * width] = values[: rows - lag]
+        names = [f"{name}_lag{lag}" for lag in range(lags) for name in series]
+        return cls(stacked, names, list(series) * lags, np.arange(lags).repeat(width).tolist())
+
+    @classmethod
+    def joined(cls, parts: Sequence["Columns"]) -> Self:
+        """`parts` side by side."""
+        return cls(
+            np.hstack([part.values for part in parts]),
+            [name for part in parts for name in part.names],
+            [name for part in parts for name in part.series],
+            [lag for part in parts for lag in part.lags],
+        )
+
+
+BlockFunction = Callable[[Inputs], pd.DataFrame | Columns]
+
+
+class Block(Plugin):
+    """Write `columns` if it estimates nothing, and `fit` if it does."""
+
+    kind = "block"
+
+    @classmethod
+    @hookimpl
+    def macrogrid_block(cls) -> type:
+        return cls
+
+    @property
+    def scope(self) -> Scope:
+        """What it depends on. It is built once an origin, a target, or a label and tuning fold."""
+        return "panel"
+
+    @property
+    def causal(self) -> bool:
+        """Whether, once fitted, a row of its answer depends on no later row; see `Transform`."""
+        return False
+
+    def history(self, year: int) -> int:
+        """How many earlier periods a row needs. A rolling window keeps that many more."""
+        return year
+
+    def columns(self, inputs: Inputs) -> pd.DataFrame | Columns:
+        raise NotImplementedError(f"{type(self).__name__} must define `columns` or `fit`.")
+
+    def fit(self, inputs: Inputs) -> BlockFunction:
+        """Estimate on `inputs`. The answer is applied to them and, in a fixed window, to later ones."""
+        return self.columns
+
+
+@attrs.frozen
+class TargetLags(Block):
+    """The target's own lags, which a study adds to every feature set."""
+
+    lags: Whole
+    scope = "target"
+    causal = True
+
+    def history(self, year: int) -> int:
+        return max(self.lags - 1, 0)
+
+    def columns(self, inputs: Inputs) -> Columns:
+        target = inputs.target
+        own = Columns.lagged(target.changes[:, None], [target.name], self.lags)
+        return attrs.evolve(own, names=[f"target_lag{lag}" for lag in range(self.lags)])

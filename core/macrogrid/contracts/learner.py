@@ -1,0 +1,105 @@
+"""The three learner contracts: many labels at once, a regressor, and a time-series model."""
+
+import itertools
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Self
+
+import attrs
+import numpy as np
+
+from macrogrid.contracts.base import Array, Plugin
+from macrogrid.contracts.block import Block, Inputs
+from macrogrid.contracts.space import Grid, Settings, Space
+from macrogrid.contracts.task import Task
+from macrogrid.hookspecs import hookimpl
+
+
+class AnyLearner(Plugin):
+    """What a study may name under `learners`."""
+
+    kind = "learner"
+
+    @classmethod
+    @hookimpl
+    def macrogrid_learner(cls) -> type:
+        return cls
+
+
+class Learner(AnyLearner, ABC):
+    """Learns all of a target's labels in one call. Only `forecast` is required."""
+
+    @abstractmethod
+    def forecast(self, task: Task) -> Array:
+        """Forecasts, as [forecast row, label]."""
+
+    def features(self, year: int) -> Sequence[Block] | None:
+        """Its own blocks, target lags included, if it does not run on the study's feature sets."""
+        return None
+
+    def space(self) -> Space:
+        """The settings to tune, by field name. Leave out those that the user has set."""
+        return {}
+
+    def with_settings(self, settings: Settings) -> Self:
+        """A copy with tuned settings filled in."""
+        return attrs.evolve(self, **settings)  # type: ignore[misc]
+
+    def sweep(self, task: Task, grid: Grid) -> Array:
+        """Forecasts at every point of `grid`, as [*its axes, forecast row, label].
+
+        Override it where one fit serves many points, as along a path of penalties.
+        """
+        points = (dict(zip(grid, at, strict=True)) for at in itertools.product(*grid.values()))
+        forecasts = np.array([self.with_settings(point).forecast(task) for point in points])
+        return forecasts.reshape(*map(len, grid.values()), *forecasts.shape[1:])
+
+    def forecast_tuned(self, task: Task, settings: Sequence[Settings]) -> Array:
+        """`forecast`, with each label's own settings. Override it to keep the labels together."""
+        alike: dict[str, list[int]] = {}
+        for label, chosen in enumerate(settings):
+            alike.setdefault(repr(chosen), []).append(label)
+        forecasts = np.empty((len(task.new), len(settings)))
+        for labels in alike.values():
+            tuned = self.with_settings(settings[labels[0]])
+            forecasts[:, labels] = tuned.forecast(task.only(labels))
+        return forecasts
+
+
+class Regressor(Learner):
+    """Learns one label at a time with a scikit-learn regressor."""
+
+    @abstractmethod
+    def estimator(self) -> Any:
+        """A new, unfitted regressor. Any `random_state` that it leaves unset is seeded."""
+
+    def fitted(self, task: Task, label: int) -> Any:
+        estimator = self.estimator()
+        parameters: Mapping[str, Any] = getattr(estimator, "get_params", dict)()
+        for name, value in parameters.items():
+            if name.endswith("random_state") and value is None:
+                estimator.set_params(**{name: task.seeds[label] % 2**31})
+        estimator.fit(*task.training(label))
+        return estimator
+
+    def forecast(self, task: Task) -> Array:
+        fits = (self.fitted(task, label) for label in range(len(task.labels)))
+        return np.column_stack([np.ravel(fit.predict(task.new.copy())) for fit in fits])
+
+
+PathFunction = Callable[[Inputs, int], Array]
+
+
+class SeriesLearner(AnyLearner):
+    """Forecasts the target's path, which the scheme then aggregates.
+
+    Write `path` if it estimates nothing, and `fit` if it does.
+    """
+
+    def path(self, inputs: Inputs, steps: int) -> Array:
+        """The next `steps` values of `inputs.target.changes`. None may depend on `steps`."""
+        raise NotImplementedError(f"{type(self).__name__} must define `path` or `fit`.")
+
+    def fit(self, inputs: Inputs) -> PathFunction:
+        """Estimate on `inputs`. The answer is applied to them and, in a fixed window, to later ones."""
+        return self.path

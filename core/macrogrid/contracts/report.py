@@ -1,0 +1,26 @@
+"""Reports: from a result to a file."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from macrogrid.contracts.base import Plugin
+from macrogrid.hookspecs import hookimpl
+
+if TYPE_CHECKING:
+    from macrogrid.result import Result
+
+
+class Report(Plugin, ABC):
+    """Writes files that end in one of its `suffixes`, such as `.html`."""
+
+    kind = "report"
+    suffixes: tuple[str, ...] = ()
+
+    @classmethod
+    @hookimpl
+    def macrogrid_report(cls) -> type:
+        return cls
+
+    @abstractmethod
+    def write(self, result: "Result", path: Path) -> None: ...

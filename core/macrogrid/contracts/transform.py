@@ -1,0 +1,46 @@
+"""Transforms: from one panel to the next."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+import pandas as pd
+
+from macrogrid.contracts.base import Plugin
+from macrogrid.hookspecs import hookimpl
+from macrogrid.panel import Panel
+
+
+class Transform(Plugin):
+    """Write `apply` if it estimates nothing, and `fit` if it does.
+
+    `panel.levels` holds the numbers as earlier transforms left them, up to the origin. The answer
+    has the same rows; series may be dropped or added. The panel given must be left unchanged.
+    """
+
+    kind = "transform"
+
+    #: Runs before the panel is cut to the sample or window, since it needs earlier periods.
+    before_window: ClassVar[bool] = False
+    #: Once fitted, a row of its answer depends on no later row. A fixed window can then
+    #: apply it once, where it would otherwise apply it at each origin.
+    causal: ClassVar[bool] = False
+
+    @classmethod
+    @hookimpl
+    def macrogrid_transform(cls) -> type:
+        return cls
+
+    def apply(self, panel: Panel) -> pd.DataFrame:
+        raise NotImplementedError(f"{type(self).__name__} must define `apply` or `fit`.")
+
+    def fit(self, panel: Panel) -> Callable[[Panel], pd.DataFrame]:
+        """Estimate on `panel`. The answer is applied to it and, in a fixed window, to longer ones."""
+        return self.apply
+
+    def periods_lost(self, panel: Panel) -> int:
+        """How many leading periods it leaves without values."""
+        return 0
+
+    def choose_codes(self, early: Panel) -> dict[str, int]:
+        """Codes for the series that have none, chosen once a run from its earliest periods."""
+        return {}

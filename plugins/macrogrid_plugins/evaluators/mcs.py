@@ -1,0 +1,88 @@
+"""The model confidence set."""
+
+import attrs
+import numpy as np
+
+import macrogrid as mg
+from macrogrid_plugins.numerics.field import field_of
+from macrogrid_plugins.numerics.losses import Loss, same
+from macrogrid_plugins.numerics.resampling import block_length, resampled_means, stationary_draws
+
+
+@attrs.frozen
+class ConfidenceSet(mg.Evaluator):
+    """Model confidence set of Hansen, Lunde and Nason: the cells that may be the best.
+
+    The value is 1 for a cell in the set, whose p-value is at least `level`, and otherwise 0. It
+    uses the max statistic and `draws` seeded stationary bootstraps, whose mean `block` is by
+    default the root of the number of dates, and never under the horizon. Identical cells share a
+    p-value. A cell with under 90% of the dates is left out, and named.
+    """
+
+    loss: Loss = "squared"
+    level: mg.Share = 0.1
+    draws: mg.Count = 1000
+    block: mg.Count | None = None
+
+    better = None
+    columns = ("p_value",)
+
+    def score(self, contest: mg.Contest) -> dict[str, np.ndarray]:
+        entered, losses = field_of(contest, self.loss, "the model confidence set")
+        size = losses.shape[1]
+        p_value = np.full(len(entered), np.nan)
+        block = block_length(size, contest.horizon, self.block)
+        if entered.any() and size >= max(2 * block, 5):
+            dates = stationary_draws(size, block, self.draws, contest.random())
+            p_value[entered] = p_values(losses, dates)
+        value = np.where(np.isnan(p_value), np.nan, p_value >= self.level)
+        return {"n": np.where(entered, size, contest.counts), "value": value, "p_value": p_value}
+
+    def mark(self, p_value: float) -> str:
+        return "+" * int(p_value >= self.level)
+
+    @property
+    def legend(self) -> str:
+        return f"+ in the {100 * (1 - self.level):g}% confidence set"
+
+
+def p_values(losses: mg.Array, dates: mg.Positions) -> mg.Array:
+    """Each row's p-value, given the bootstrap's draws of dates."""
+    distinct, copies = np.unique(_originals(losses), return_inverse=True)
+    losses = losses[distinct]
+    return _eliminate(losses.mean(axis=1), resampled_means(losses, dates))[copies]
+
+
+def _originals(losses: mg.Array) -> mg.Positions:
+    """For each row, the one that stands for all rows identical to it."""
+    mean = losses.mean(axis=1)
+    original = np.arange(len(losses))
+    near: list[int] = []
+    for row in np.argsort(mean, kind="stable"):
+        near = [other for other in near if mean[row] - mean[other] <= 1e-9 * mean[row]]
+        twin = next((other for other in near if same(losses[row], losses[other])), None)
+        if twin is None:
+            near.append(row)
+        else:
+            original[row] = twin
+    return original
+
+
+def _eliminate(mean: mg.Array, moves: mg.Array) -> mg.Array:
+    """Drops the worst row until one is left. Those still in are kept at the top of the arrays."""
+    p_value, row, highest = np.ones(len(mean)), np.arange(len(mean)), 0.0
+    work = np.empty_like(moves)
+    for left in range(len(mean), 1, -1):
+        relative = np.subtract(moves[:left], moves[:left].mean(axis=0), out=work[:left])
+        spread = np.sqrt(np.vecdot(relative, relative) / moves.shape[1])
+        spread = np.maximum(spread, 1e-14 * mean[:left].max())
+        statistic = (mean[:left] - mean[:left].mean()) / spread
+        worst = statistic.argmax()
+        relative *= 1 / spread[:, None]
+        highest = max(highest, np.mean(relative.max(axis=0) > statistic[worst]))
+        if highest == 1:
+            break
+        p_value[row[worst]] = highest
+        for array in (mean, moves, row):
+            array[worst] = array[left - 1]
+    return p_value

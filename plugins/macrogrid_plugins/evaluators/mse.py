@@ -1,0 +1,14 @@
+"""Mean squared error, over the dates that a cell has."""
+
+import attrs
+
+import macrogrid as mg
+from macrogrid_plugins.numerics.losses import means
+
+
+@attrs.frozen
+class Mse(mg.Evaluator):
+    """Mean squared error, over the dates that a cell has."""
+
+    def score(self, contest: mg.Contest) -> mg.Array:
+        return means(contest.errors**2)

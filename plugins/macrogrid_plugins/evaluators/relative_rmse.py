@@ -1,0 +1,16 @@
+"""RMSE as a ratio to the benchmark's."""
+
+import attrs
+import numpy as np
+
+import macrogrid as mg
+from macrogrid_plugins.numerics.losses import counts, means, paired_losses
+
+
+@attrs.frozen
+class RelativeRmse(mg.Evaluator):
+    """RMSE over the benchmark's, on the dates that both have. Under 1 beats the benchmark."""
+
+    def score(self, contest: mg.Contest) -> dict[str, np.ndarray]:
+        own, benchmark = paired_losses(contest)
+        return {"n": counts(own), "value": np.sqrt(means(own) / means(benchmark))}

@@ -1,0 +1,15 @@
+"""Root mean squared error, over the dates that a cell has."""
+
+import attrs
+import numpy as np
+
+import macrogrid as mg
+from macrogrid_plugins.numerics.losses import means
+
+
+@attrs.frozen
+class Rmse(mg.Evaluator):
+    """Root mean squared error, over the dates that a cell has."""
+
+    def score(self, contest: mg.Contest) -> mg.Array:
+        return np.sqrt(means(contest.errors**2))

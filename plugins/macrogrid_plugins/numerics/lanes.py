@@ -1,0 +1,113 @@
+"""Vectors of `LANES` numbers for numba kernels, which the compiler keeps in registers.
+
+They are generic LLVM vectors, so they compile on any processor. numba's cache does not watch this
+file: after a change here, touch the files that import it.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 16
+
+
+class Vector(types.Type):
+    """Supports `+`, `-` and `*`, and `/` for floats. Integers keep their width."""
+
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        self.is_float = isinstance(dtype, types.Float)
+        super().__init__(f"Vector({dtype})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        element = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, LANES))
+
+
+def _define(operation: Callable[..., Any], on_integers: str, on_floats: str) -> None:
+    @type_callable(operation)
+    def result_type(context: Any) -> Any:
+        return lambda a, b: a if isinstance(a, Vector) and a == b else None
+
+    @lower_builtin(operation, Vector, Vector)
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        instruction = on_floats if signature.return_type.is_float else on_integers
+        return getattr(builder, instruction)(*arguments)
+
+
+_define(operator.add, "add", "fadd")
+_define(operator.sub, "sub", "fsub")
+_define(operator.mul, "mul", "fmul")
+_define(operator.truediv, "sdiv", "fdiv")
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Where row `arguments[1]` of the contiguous [row, lane] array `arguments[0]` starts."""
+    table, index = signature.args[:2]
+    data = context.make_array(table)(context, builder, arguments[0]).data
+    rows = builder.bitcast(data, context.get_value_type(Vector(table.dtype)).as_pointer())
+    return builder.gep(rows, [context.cast(builder, arguments[1], index, types.intp)])
+
+
+@intrinsic
+def load(typing: Any, table: Any, row: Any) -> Any:
+    """`table[row]`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, signature, arguments), align=1)
+
+    return Vector(table.dtype)(table, row), emit
+
+
+@intrinsic
+def store(typing: Any, table: Any, row: Any, vector: Any) -> Any:
+    """`table[row] = vector`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _address(context, builder, signature, arguments), align=1)
+
+    return types.void(table, row, Vector(table.dtype)), emit
+
+
+@intrinsic
+def filled(typing: Any, number: Any) -> Any:
+    """`number` in every lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = context.get_value_type(signature.return_type)(None)
+        for lane in range(LANES):
+            vector = builder.insert_element(vector, arguments[0], cgutils.int32_t(lane))
+        return vector
+
+    return Vector(number)(number), emit
+
+
+@intrinsic
+def widened(typing: Any, vector: Any, to: Any) -> Any:
+    """Integers that are not negative, as the wider type `to`."""
+    wide = Vector(to.dtype)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        convert = builder.uitofp if wide.is_float else builder.zext
+        return convert(arguments[0], context.get_value_type(wide))
+
+    return wide(vector, to), emit
+
+
+@intrinsic
+def if_less(typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    """`then` in the lanes where `a < b`, and `otherwise` in the rest."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        compare = builder.fcmp_ordered if a.is_float else builder.icmp_signed
+        return builder.select(compare("<", *arguments[:2]), *arguments[2:])
+
+    return then(a, a, then, then), emit

@@ -10,7 +10,7 @@ import macrogrid as mg
 Criterion = Literal["ic1", "ic2", "ic3", "ratio"]
 
 #: A column whose spread is under this share of its mean varies by rounding alone.
-CONSTANT = 1e-12
+CONSTANT = 1e-11
 #: An eigenvalue under this share of the largest is rounding, and does not count toward the rank.
 NEGLIGIBLE = 1e-11
 

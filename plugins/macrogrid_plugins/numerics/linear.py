@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 import macrogrid as mg
+from macrogrid_plugins.numerics.dots import dots
 
 
 class LinearLearner(mg.Learner):
@@ -26,7 +27,7 @@ class LinearLearner(mg.Learner):
 
     def forecast_tuned(self, task: mg.Task, settings: Sequence[mg.Settings]) -> mg.Array:
         intercepts, slopes = self.coefficients(task, settings)
-        return intercepts + _products(task.new, slopes)
+        return intercepts + dots(task.new, slopes)
 
     def contributions(
         self, task: mg.Task, settings: Sequence[mg.Settings]
@@ -39,12 +40,4 @@ class LinearLearner(mg.Learner):
         intercepts, slopes = self.coefficients(task, settings)
         means = np.array([task.training(label)[0].mean(axis=0) for label in range(len(slopes))])
         parts = (task.new[:, None, :] - means) * slopes
-        return intercepts + _products(task.new, slopes) - parts.sum(axis=2), parts
-
-
-def _products(rows: mg.Array, slopes: mg.Array) -> mg.Array:
-    # One dot product each: a matrix product would round differently with the number of labels.
-    products: mg.Array = np.vecdot(
-        np.ascontiguousarray(rows)[:, None, :], np.ascontiguousarray(slopes)
-    )
-    return products
+        return intercepts + dots(task.new, slopes) - parts.sum(axis=2), parts

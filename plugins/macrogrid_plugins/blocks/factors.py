@@ -1,0 +1,83 @@
+"""The block `F`: principal components of the panel."""
+
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+
+import macrogrid as mg
+from macrogrid_plugins.numerics.components import Components, Criterion, Scaling
+from macrogrid_plugins.numerics.dots import dots
+from macrogrid_plugins.numerics.lags import LaggedBlock
+from macrogrid_plugins.numerics.tables import values_of
+
+
+@attrs.frozen
+class Factors(LaggedBlock):
+    """Principal components of the standardised panel, with their lags.
+
+    `factors` is their number, cut to the panel's rank, or a criterion that chooses up to `most`:
+    Bai and Ng's `ic1`, `ic2` or `ic3`, or the eigenvalue `ratio`. `lags` counts the origin's own
+    value, and is a year by default. `of` takes the components of another block instead, such as
+    `lagged_panel` or `preselection`. Rows with holes are left out, and have no factors.
+    """
+
+    factors: mg.Count | Criterion = 8
+    lags: mg.Count | None = None
+    of: mg.Block | None = None
+    most: mg.Count = 8
+
+    @property
+    def scope(self) -> mg.Scope:
+        return self.of.scope if self.of else "panel"
+
+    @property
+    def causal(self) -> bool:
+        return self.of.causal if self.of else True
+
+    def history(self, year: int) -> int:
+        return super().history(year) + (self.of.history(year) if self.of else 0)
+
+    def fit(self, inputs: mg.Inputs) -> mg.BlockFunction:
+        if self.scope == "panel":
+            model = inputs.shared((Factors, self.of), lambda: _Model(self.of, inputs))
+        else:
+            model = _Model(self.of, inputs)
+        count = model.components.count(self.factors, self.most)
+        series = [f"F{number + 1}" for number in range(count)]
+
+        def columns(later: mg.Inputs) -> mg.Columns:
+            lagged = mg.Columns.lagged(model.scores(later, count), series, self.depth(later.year))
+            return attrs.evolve(lagged, names=self._marked(lagged.names))
+
+        return columns
+
+    def _marked(self, names: Sequence[str]) -> Sequence[str]:
+        """Names that tell factors of another block from the panel's own."""
+        return [f"{type(self.of).__name__}_{name}" for name in names] if self.of else names
+
+
+class _Model:
+    """The components of the panel, or of another block's columns."""
+
+    def __init__(self, of: mg.Block | None, inputs: mg.Inputs) -> None:
+        self._inner = of.fit(inputs) if of else None
+        self._names = None if of else inputs.panel.columns
+        values = self._values(inputs)
+        complete = ~np.isnan(values).any(axis=1)
+        if complete.sum() < 2:
+            raise mg.MacrogridError(
+                "Factors need periods in which no series is missing. "
+                "Put `em` or `balanced` among the transforms."
+            )
+        rows = values if complete.all() else values[complete]
+        self._scaling = Scaling.of(rows)
+        self.components = Components.of(self._scaling(rows))
+
+    def scores(self, inputs: mg.Inputs, count: int) -> mg.Array:
+        return dots(self._scaling(self._values(inputs)), self.components.loadings[:, :count].T)
+
+    def _values(self, inputs: mg.Inputs) -> mg.Array:
+        if self._inner:
+            return mg.Columns.of(self._inner(inputs)).values
+        return values_of(inputs.panel, self._names)

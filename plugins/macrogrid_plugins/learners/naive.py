@@ -1,0 +1,14 @@
+"""The no-change forecast."""
+
+import attrs
+import numpy as np
+
+import macrogrid as mg
+
+
+@attrs.frozen
+class Naive(mg.SeriesLearner):
+    """Carry the target's last one-period change forward."""
+
+    def path(self, inputs: mg.Inputs, steps: int) -> mg.Array:
+        return np.full(steps, inputs.target.changes[-1])

@@ -1,0 +1,64 @@
+"""Cross-validation folds, and the best point of a grid on them."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import numpy as np
+from annotated_types import Ge, Le
+
+import macrogrid as mg
+
+FoldCount = Annotated[int, Ge(2), Le(1000)]
+
+#: Losses this close are a tie, so that rounding never decides between two equal fits.
+TIE = 1e-10
+
+
+def ordered_folds(task: mg.Task, count: int) -> list[mg.Fold]:
+    """`count` + 1 blocks of rows. Each but the first is tested on the labels that end before it."""
+    reach = np.array([max(label.last, 0) for label in task.labels])
+    ends = task.periods[:, None] + reach
+    blocks = np.array_split(np.arange(len(task.x)), count + 1)[1:]
+    return [mg.Fold(ends < task.periods[test[0]], test) for test in blocks if len(test)]
+
+
+def shuffled_folds(task: mg.Task, count: int) -> list[mg.Fold]:
+    """Rows dealt at random into `count` folds, each tested on all the others."""
+    dealt = np.random.default_rng(task.shared_seed).permutation(len(task.x)) % count
+    return [
+        mg.Fold(
+            np.broadcast_to((dealt != fold)[:, None], task.y.shape), np.flatnonzero(dealt == fold)
+        )
+        for fold in np.unique(dealt)
+    ]
+
+
+def grid_of(space: mg.Space) -> mg.Grid:
+    return {name: list(dimension.values) for name, dimension in space.items()}
+
+
+def best_point(grid: mg.Grid, losses: mg.Array) -> mg.Settings:
+    """The point of least loss; among ties the first, which is the simplest."""
+    at = np.unravel_index(np.argmax(losses <= losses.min() * (1 + TIE)), losses.shape)
+    return {name: values[index] for (name, values), index in zip(grid.items(), at, strict=True)}
+
+
+def simplest_point(space: mg.Space) -> mg.Settings:
+    """What stands when nothing could be scored."""
+    mg.notice(
+        "Some tunings had no fold that could be scored, as when the sample is short beside the "
+        "horizon. They took the simplest settings."
+    )
+    return {name: dimension.values[0] for name, dimension in space.items()}
+
+
+def search_grid(search: mg.Search, folds: Sequence[mg.Fold]) -> list[mg.Settings]:
+    """Each label's best point of the learner's whole space."""
+    space, labels = search.learner.space(), range(len(search.task.labels))
+    if not space:
+        return [{} for _ in labels]
+    grid = grid_of(space)
+    return [
+        best_point(grid, losses) if np.isfinite(losses).any() else simplest_point(space)
+        for losses in np.moveaxis(search.losses(folds, grid, labels), -1, 0)
+    ]

@@ -1,6 +1,7 @@
 """Sorts a long table of forecasts into contests, and picks their benchmarks and dates."""
 
 import functools
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,9 +11,11 @@ import pandas as pd
 
 from macrogrid.contracts.base import Array, Mask, Positions
 from macrogrid.contracts.evaluator import Contest, Race
+from macrogrid.describing import entry_of, label
 from macrogrid.errors import MacrogridError, listing, unknown
 from macrogrid.forecast_tables import KEYS, Rows, read_rows
-from macrogrid.resolving import resolve
+from macrogrid.periods import parse_span
+from macrogrid.resolving import resolve, resolve_blocks
 
 
 def arrange(
@@ -105,10 +108,10 @@ def _agreeing(actual: Array, outcome: Array) -> Mask:
 
 def with_benchmark(race: Race, name: str) -> Race:
     """Each cell meets the learner's first cell in its own grid, or else in its contest."""
-    label = _label(race, name)
-    if label == race.benchmark:
+    learner = _learner(race, name)
+    if learner == race.benchmark:
         return race
-    named = (race.cells["learner"] == label).to_numpy()
+    named = (race.cells["learner"] == learner).to_numpy()
     grid = pd.factorize(race.cells["grid"])[0]
     contests = []
     for contest in race.contests:
@@ -118,19 +121,22 @@ def with_benchmark(race: Race, name: str) -> Race:
         else:
             chosen = np.full(len(grids), -1)
         contests.append(attrs.evolve(contest, benchmarks=chosen))
-    return attrs.evolve(race, contests=tuple(contests), benchmark=label)
+    return attrs.evolve(race, contests=tuple(contests), benchmark=learner)
 
 
-def _label(race: Race, name: str) -> str:
+def _learner(race: Race, name: str) -> str:
+    """The label that `name` means: itself, itself in another case, or a plugin's one learner."""
     labels = list(race.cells["learner"].unique())
     if not isinstance(name, str):
         raise MacrogridError(f"The benchmark is the name of a learner, not {name!r}.")
     if name in labels:
         return name
-    wanted = name.strip().casefold()
-    found = [label for label in labels if label.casefold() == wanted] or [
-        label for label in labels if label.partition("(")[0].strip().casefold() == wanted
-    ]
+    wanted = _folded(name)
+    found = [text for text in labels if _folded(text) == wanted]
+    if not found:
+        entries = {text: entry_of(type(one)) for text, one in _named(race, "learners").items()}
+        names = {text: entry.name for text, entry in entries.items() if entry}
+        found = [text for text in labels if _folded(names.get(text, text.split("(")[0])) == wanted]
     if not found:
         raise unknown("benchmark", name, labels)
     if len(found) > 1:
@@ -138,21 +144,44 @@ def _label(race: Race, name: str) -> str:
     return found[0]
 
 
+def _folded(name: str) -> str:
+    return "".join(name.casefold().split())
+
+
+def _named(race: Race, key: str) -> dict[str, Any]:
+    """What the labels of a study's learners, features or schemes stand for, where it is known."""
+    try:
+        grids = race.result.study.grids if race.result else ()
+    except MacrogridError:  # A stored run may be opened without its plugins.
+        return {}
+    return {one.label: one.plugin for grid in grids for one in getattr(grid, key)}
+
+
+def feature_sets(race: Race) -> dict[str, frozenset[str]]:
+    known, sets = _named(race, "features"), {}
+    for text in race.cells["features"].unique():
+        try:
+            sets[text] = frozenset(map(label, known.get(text) or resolve_blocks(text)))
+        except MacrogridError:  # Somebody else's blocks.
+            sets[text] = frozenset(re.split(r"-(?![^(]*\))", text))
+    return sets
+
+
 def restricted(race: Race, start: Any, end: Any, exclude: list[str]) -> tuple[Contest, ...]:
     """The race's contests from `start` to `end`, without outcomes that touch `exclude`."""
-    from macrogrid.periods import parse_span
 
     @functools.cache
     def span(text: str, freq: str) -> tuple[int, int]:
         first, last = parse_span(text, freq)
         return first.ordinal, last.ordinal
 
-    schemes, reach = race.cells["scheme"].to_numpy(), functools.cache(_reach)
+    schemes, known = race.cells["scheme"].to_numpy(), _named(race, "schemes")
+    reach = functools.cache(lambda scheme, horizon: _reach(known.get(scheme, scheme), horizon))
     contests = []
     for contest in race.contests:
         dates, freq = contest.dates.asi8, contest.dates.freqstr
-        first = -np.inf if start is None else span(f"{start}:{start}", freq)[0]
-        last = np.inf if end is None else span(f"{end}:{end}", freq)[1]
+        first = -np.inf if start is None else span(str(start), freq)[0]
+        last = np.inf if end is None else span(str(end), freq)[1]
         if first > last:
             raise MacrogridError(f"start ({start}) is after end ({end}).")
         kept = (dates >= first) & (dates <= last)
@@ -165,7 +194,7 @@ def restricted(race: Race, start: Any, end: Any, exclude: list[str]) -> tuple[Co
     return tuple(contests)
 
 
-def _reach(scheme: str, horizon: int) -> int:
+def _reach(scheme: Any, horizon: int) -> int:
     """How many periods before its date an outcome begins."""
     try:
         return max(horizon - resolve("scheme", scheme).outcome(horizon).first, 0)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from macrogrid.contracts.evaluator import Evaluator, Race
+from macrogrid.errors import MacrogridError
 from macrogrid.resolving import resolve
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ def evaluate(
     whose outcome touches a span in `exclude`, such as "2020-03:2020-12".
     """
     plugin = resolve("evaluator", evaluator, **settings)
-    return plugin.table(_race(forecasts, benchmark).during(start, end, exclude))
+    return plugin.table(_race(forecasts, benchmark, start, end, exclude))
 
 
 def figure(
@@ -44,10 +45,16 @@ def figure(
 ) -> "Figure":
     """An evaluator's matplotlib figure. The arguments are those of `evaluate`."""
     plugin = resolve("evaluator", evaluator, **settings)
-    return plugin.figure(_race(forecasts, benchmark).during(start, end, exclude))
+    return plugin.figure(_race(forecasts, benchmark, start, end, exclude))
 
 
-def _race(forecasts: pd.DataFrame | Race, benchmark: str | None) -> Race:
-    if not isinstance(forecasts, Race):
-        return Race.of(forecasts, benchmark)
-    return forecasts if benchmark is None else forecasts.against(benchmark)
+def _race(forecasts: pd.DataFrame | Race, benchmark: str | None, *dates: Any) -> Race:
+    race = forecasts if isinstance(forecasts, Race) else Race.of(forecasts, benchmark)
+    part = (race if benchmark is None else race.against(benchmark)).during(*dates)
+    longest = max((contest.dates for contest in race.contests), key=len)
+    if len(longest) and not any(len(contest.dates) for contest in part.contests):
+        raise MacrogridError(
+            "start, end and exclude leave no date to score. "
+            f"The outcomes run from {longest[0]} to {longest[-1]}."
+        )
+    return part

@@ -1,5 +1,6 @@
 """Reads anybody's table of forecasts: checks it, and numbers its cells and dates."""
 
+import re
 from typing import Any
 
 import attrs
@@ -8,6 +9,7 @@ import pandas as pd
 
 from macrogrid.contracts.base import Array, Positions
 from macrogrid.errors import MacrogridError, listing
+from macrogrid.periods import parse_span
 
 CELL = ["target", "horizon", "scheme", "features", "learner", "grid"]
 KEYS = [*CELL, "replication"]
@@ -54,7 +56,7 @@ def _keys(table: pd.DataFrame) -> pd.DataFrame:
     """All the keys, in one form. A saved table reads back with NaN where it had empty text."""
     keys = table.reindex(columns=KEYS).reset_index(drop=True)
     if "replication" not in table:
-        keys["replication"] = 0
+        keys["replication"] = 1
     for name in KEYS:
         if name not in ("horizon", "replication"):
             keys[name] = keys[name].astype(object).where(keys[name].notna(), "").astype(str)
@@ -72,7 +74,7 @@ def _replicated(cells: pd.DataFrame, seen: pd.DataFrame) -> pd.DataFrame:
     """Each cell once for every replication of its grid."""
     draws = seen[["grid", "replication"]].drop_duplicates()
     cells = cells[CELL].drop_duplicates().merge(draws, on="grid", how="left")
-    first = draws["replication"].min() if len(draws) else 0
+    first = draws["replication"].min() if len(draws) else 1
     return cells.fillna({"replication": first}).astype({"replication": np.int64})
 
 
@@ -101,14 +103,9 @@ def _period(date: Any) -> pd.Period:
     text = str(date).strip()
     if text.isdecimal() and len(text) <= 4:
         return pd.Period(ordinal=int(text) - 1970, freq="Y")
-    if not text[:4].isdecimal():
-        raise MacrogridError(
-            f"The date {text!r} should start with its year, as 2020-03, 2020Q1 and 2020-03-01 do."
-        )
-    try:
-        return pd.Period(text[:10])
-    except ValueError:
-        raise MacrogridError(f"The date {text!r} of the forecasts is not a date.") from None
+    first, last = parse_span(re.sub(r"[ T]\d\d:\d\d.*", "", text), "D")
+    days = last.ordinal - first.ordinal + 1
+    return first.asfreq("D" if days == 1 else "M" if days <= 31 else "Q" if days <= 92 else "Y")
 
 
 def _coarsened(periods: list[pd.Period]) -> list[pd.Period]:

@@ -1,28 +1,20 @@
 """The league table: a study's evaluators side by side, with the cells ranked."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-import attrs
 import numpy as np
 import pandas as pd
 
-from macrogrid.contracts.base import Array
-from macrogrid.contracts.evaluator import Contest, Evaluator, Race
+from macrogrid.contracts.evaluator import Evaluator, Race, enough
 from macrogrid.forecast_tables import CELL
 
 if TYPE_CHECKING:
     from macrogrid.result import Result
 
-EXCLUDING = " excl."
-
-
-@attrs.frozen(eq=False)
-class League:
-    """`scores` says which columns of `table` are scores, and whose."""
-
-    table: pd.DataFrame
-    scores: dict[str, Evaluator]
+Evaluators = Mapping[str, Evaluator]
+ORDER = ["contest", "_unranked", "_short", "_merit", "_error"]
+RESERVED = {*CELL, *ORDER, "rank", "benchmark", "n", "replications"}
 
 
 def league(result: "Result") -> pd.DataFrame:
@@ -33,77 +25,69 @@ def league(result: "Result") -> pd.DataFrame:
     the score without the study's `exclude`. With several replications a score is their mean,
     `NAME se` its standard error, and `NAME rejects` the share in which a test rejects at 5%.
     """
-    return standings(result.race, result.study.evaluators, result.study.exclude).table
+    race, study = result.race, result.study
+    table = standings(race, evaluators_of(result))
+    if not study.exclude:
+        return table
+    without = standings(race.during(exclude=study.exclude), evaluators_of(result), " excl.")
+    return table.merge(without.drop(columns=["contest", "benchmark"]), on=CELL, how="left")
 
 
-def standings(race: Race, evaluators: Sequence[Evaluator], exclude: Sequence[str] = ()) -> League:
-    from macrogrid.describing import label
+def evaluators_of(result: "Result") -> dict[str, Evaluator]:
+    return dict(zip(result.study.evaluator_labels, result.study.evaluators, strict=True))
 
-    table, scores = _entries(race), {}
-    samples = {"": race} | ({EXCLUDING: race.during(exclude=exclude)} if exclude else {})
-    for suffix, sample in samples.items():
-        for evaluator in evaluators:
-            if evaluator.per_cell:
-                name = label(evaluator) + suffix
-                scores[name], scored = evaluator, evaluator.table(sample)
-                table[name] = scored["value"]
-                for extra in scored.columns.intersection(["p_value", "se"]):
-                    table[f"{name} {extra}"] = scored[extra]
-    if table["replication"].nunique() > 1:
-        table = _averaged(table, list(scores))
-    return League(_ranked(table, scores), scores)
+
+def score_columns(evaluators: Evaluators) -> dict[str, Evaluator]:
+    """The evaluators that make a column of the league table, by the name of that column."""
+    return {
+        f"{name} score" if name in RESERVED else name: evaluator
+        for name, evaluator in evaluators.items()
+        if evaluator.per_cell
+    }
+
+
+def standings(race: Race, evaluators: Evaluators, suffix: str = "") -> pd.DataFrame:
+    """The league table of one race. The first evaluator that ranks decides the order."""
+    several = race.cells["replication"].nunique() > 1
+    table = _entries(race)
+    judged = False
+    for name, evaluator in score_columns(evaluators).items():
+        scored = race.averaged(evaluator.table(race)) if several else evaluator.table(race)
+        table[name + suffix] = scored["value"]
+        for extra in scored.columns.intersection(["p_value", "se", "rejects"]):
+            table[f"{name}{suffix} {extra}"] = scored[extra]
+        if evaluator.better and not judged:
+            judged = True
+            table["_merit"] = scored["value"] * (1 if evaluator.better == "lower" else -1)
+            table["n"] = scored["n"].where(scored["value"].notna(), table["n"])
+    table = table.sort_values(ORDER, kind="stable", ignore_index=True)
+    rank = (table.groupby("contest").cumcount() + 1).astype("Int64").mask(table["_unranked"])
+    table.insert(len(CELL) + 1, "rank" + suffix, rank)
+    table = table.drop(columns=ORDER[1:] if several else [*ORDER[1:], "replications"])
+    return table.rename(columns={name: name + suffix for name in ("n", "replications")})
 
 
 def _entries(race: Race) -> pd.DataFrame:
-    """Each cell's contest, its count of dates and what ranks it when the evaluators do not."""
-
-    def describe(contest: Contest) -> dict[str, Array]:
-        error = np.nansum(contest.errors**2, axis=1) / contest.counts
-        return {"value": error, "complete": contest.complete.astype(float)}
-
-    table = race.tabulate(describe).rename(columns={"value": "_error", "complete": "_complete"})
+    """For each cell: its contest, its dates, and what ranks it where no evaluator does."""
+    table = race.tabulate(lambda contest: contest.mean_squares)
     cell = table.groupby(CELL, sort=False).ngroup().to_numpy()
-    first, benchmark = np.empty_like(cell), np.zeros(len(table), dtype=bool)
+    first, dates = np.empty((2, len(table)), dtype=np.int64)
+    benchmark = np.zeros(len(table), dtype=bool)
     for contest in race.contests:
-        first[contest.rows] = cell[contest.rows[0]]
+        first[contest.rows], dates[contest.rows] = cell[contest.rows[0]], len(contest.actual)
         benchmark[contest.rows[contest.benchmarks[contest.benchmarks >= 0]]] = True
-    return table.assign(contest=first, benchmark=benchmark, _complete=table.get("_complete", 0.0))
-
-
-def _averaged(table: pd.DataFrame, scores: list[str]) -> pd.DataFrame:
-    """Means over replications. A mean of p-values says little, so rejections are counted."""
-    cells = table.fillna({"_complete": 0}).groupby(CELL, sort=False)
-    means = cells.agg(
-        contest=("contest", "min"),
+    cells = table.assign(first=first, dates=dates, benchmark=benchmark).groupby(CELL, sort=False)
+    table = cells.agg(
+        contest=("first", "min"),
         benchmark=("benchmark", "any"),
         n=("n", "sum"),
-        replications=("_error", "count"),
-        _error=("_error", "mean"),
-        _complete=("_complete", "mean"),
-    )
-    for name in scores:
-        means[name], means[f"{name} se"] = cells[name].mean(), cells[name].sem()
-        if (p_values := table.get(f"{name} p_value")) is not None:
-            rejects = (p_values < 0.05).astype(float).where(p_values.notna())
-            means[f"{name} rejects"] = rejects.groupby(cells.ngroup()).mean().to_numpy()
-    return means.reset_index()
-
-
-def _ranked(table: pd.DataFrame, scores: dict[str, Evaluator]) -> pd.DataFrame:
-    """Ranks by the first score that ranks. Cells short of dates follow all complete ones."""
-    judge = next((name for name, evaluator in scores.items() if evaluator.better), None)
-    merit = table["_error"] if judge is None else table[judge]
-    if judge is not None and scores[judge].better == "higher":
-        merit = -merit
-    table = table.assign(
+        replications=("value", "count"),
+        _error=("value", "mean"),
+        dates=("dates", "sum"),
+    ).reset_index()
+    return table.assign(
         contest=pd.factorize(table["contest"], sort=True)[0],
         _unranked=table["n"] == 0,
-        _short=~(table["_complete"] >= 0.9),
-        _merit=merit,
-    )
-    order = ["contest", "_unranked", "_short", "_merit", "_error"]
-    table = table.sort_values(order, kind="stable", ignore_index=True)
-    rank = (table.groupby("contest").cumcount() + 1).astype("Int64").mask(table["_unranked"])
-    front = [*CELL, "contest", "rank", "benchmark", "n"]
-    hidden = [*front, *order, "_complete", "replication"]
-    return table.assign(rank=rank)[front + [name for name in table if name not in hidden]]
+        _short=~enough(table["n"].to_numpy(), table["dates"].to_numpy()),
+        _merit=np.nan,
+    ).drop(columns="dates")

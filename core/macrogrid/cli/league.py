@@ -1,111 +1,192 @@
-"""Prints the league table."""
+"""Prints the league table, and the tables of evaluators that have their own."""
 
+import warnings
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from macrogrid.contracts.evaluator import Evaluator
-from macrogrid.describing import label
-from macrogrid.errors import MacrogridError
-from macrogrid.league import EXCLUDING, League, standings
+from macrogrid.contracts.evaluator import Evaluator, Race
+from macrogrid.errors import MacrogridError, Notice
+from macrogrid.league import Evaluators, evaluators_of, score_columns, standings
 
 if TYPE_CHECKING:
     from macrogrid.result import Result
 
-LINES = 120  # About how many rows the whole league table may take.
-MOST_ROWS = 60  # Of a table of an evaluator's own.
-NAMES = ["learner", "features", "scheme", "grid"]
+LINES = 60  # About how many rows the league table shares out among its contests.
+LONGEST_TABLE = 120  # An evaluator's own table is cut short if it has more rows than this.
+MOST_NOTES = 3
+
+Columns = dict[str, list[str]]
 
 
 def print_league(result: "Result", console: Console) -> None:
     """The best few cells and the benchmark of each contest, then evaluators' own tables."""
-    study, race = result.study, result.race
-    league = standings(race, study.evaluators, study.exclude)
-    samples = {"": ()} | ({EXCLUDING: study.exclude} if study.exclude else {})
-    for suffix, exclude in samples.items():
-        note = f"Without {', '.join(exclude)}" if exclude else ""
-        if league.scores or not suffix:
-            title = f"{note} (ranks are for all dates)" if note else "League table"
-            console.print(Text(title, style="bold"))
-            console.print(_league_table(league, suffix))
-            console.print(Text(_legend(league, race.benchmark), style="dim"))
-        for evaluator in study.evaluators:
-            if not evaluator.per_cell:
-                console.print(Text(f"\n{label(evaluator)}  {note}".rstrip(), style="bold"))
-                try:
-                    console.print(_own_table(evaluator.table(race.during(exclude=exclude))))
-                except MacrogridError as error:  # One table that cannot be made hides no other.
-                    console.print(Text(str(error)))
-        console.print()
+    race, study, evaluators = result.race, result.study, evaluators_of(result)
+    without = race.during(exclude=study.exclude)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", Notice)
+        _print_scores(race, evaluators, "", console)
+        if any(
+            one is not other for one, other in zip(race.contests, without.contests, strict=True)
+        ):
+            _print_scores(without, evaluators, f", without {', '.join(study.exclude)}", console)
+    notes = list(dict.fromkeys(str(warning.message) for warning in caught))
+    if len(notes) > MOST_NOTES:
+        notes[MOST_NOTES:] = [f"There are {len(notes) - MOST_NOTES} more such notes."]
+    for note in notes:
+        console.print(Text(note, style="dim"))
 
 
-def _blank_table() -> Table:
-    return Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+def _print_scores(race: Race, evaluators: Evaluators, note: str, console: Console) -> None:
+    league, scores = standings(race, evaluators), score_columns(evaluators)
+    top = np.clip(LINES // league["contest"].nunique() - 1, 1, 12)
+    shown = league[(league.groupby("contest").cumcount() < top) | league["benchmark"]]
+    # Each target has a table of its own, unless it would be one contest of a few lines.
+    apart = league["contest"].nunique() > league["target"].nunique()
+    for _, cells in league.groupby("target", sort=False) if apart else [("", league)]:
+        title = cells["target"].iloc[0] if cells["target"].nunique() == 1 else "League table"
+        rows = shown[shown.index.isin(cells.index)]
+        part = f" ({len(rows):,} of {len(cells):,} cells)" if len(rows) < len(cells) else ""
+        console.print(Text.assemble("\n", (title + note, "bold"), (part, "dim")))
+        _print_cells(rows, _key_columns(rows, cells), scores, console)
+    console.print(Text(_legend(league, scores), style="dim"))
+    for name, evaluator in evaluators.items():
+        if not evaluator.per_cell:
+            console.print(Text(f"\n{name}{note}", style="bold"))
+            try:
+                _print_table(evaluator.table(race), console)
+            except MacrogridError as error:  # A table that cannot be made hides no other.
+                console.print(Text(str(error)))
 
 
-def _league_table(league: League, suffix: str) -> Table:
-    contests = league.table.groupby("contest")
-    names = [key for key in NAMES if key == "learner" or contests[key].nunique().max() > 1]
-    scores = [name for name in league.scores if name.endswith(EXCLUDING) == bool(suffix)]
-    table = _blank_table()
-    table.add_column("", overflow="fold")
-    table.add_column("#", justify="right", no_wrap=True)
-    for name in names:
-        table.add_column(name, overflow="fold")
-    for name in ["n", *scores]:
-        table.add_column(Text(name.removesuffix(EXCLUDING)), justify="right", overflow="fold")
-    top = max(LINES // contests.ngroups - 2, 1)
-    for _, cells in contests:
-        title = [_title(cells, league.table), *[""] * len(cells)]
-        for row, heading in zip(_shown(cells, min(top, 12)), title, strict=False):
-            rank = "-" if pd.isna(row["rank"]) else str(row["rank"])
-            keys = [row[key] + " (b)" * (key == "learner" and row["benchmark"]) for key in names]
-            values = [_score(row, name, league.scores[name]) for name in scores]
-            texts = [heading, rank, *keys, str(row["n"]), *values]
-            table.add_row(*map(Text, texts), style="bold" if rank == "1" else None)
-        table.add_section()
-    return table
+def _key_columns(rows: pd.DataFrame, cells: pd.DataFrame) -> Columns:
+    """The keys that tell `cells` apart. What a contest shares stands on its first row alone."""
+    opens, contests = ~rows["contest"].duplicated(), cells.groupby("contest")
+    varying = [key for key in ("target", "features", "scheme", "grid") if cells[key].nunique() > 1]
+    shared = [key for key in varying if key != "features" and contests[key].nunique().max() == 1]
+    columns = {key: rows[key].where(opens, "") for key in shared}
+    columns["h"] = rows["horizon"].astype(str).where(opens, "")
+    columns["#"] = rows["rank"].astype("string").fillna("-")
+    columns["learner"] = rows["learner"].mask(rows["benchmark"], rows["learner"] + " (b)")
+    columns |= {key: rows[key] for key in varying if key not in shared}
+    if "replications" in rows:
+        columns["repl."] = rows["replications"].astype(str)
+    else:
+        columns["n"] = rows["n"].astype(str)
+    return {name: list(column) for name, column in columns.items()}
 
 
-def _title(cells: pd.DataFrame, everything: pd.DataFrame) -> str:
-    first = cells.iloc[0]
-    return f"{first['target']} h={first['horizon']}"
+def _print_cells(
+    rows: pd.DataFrame, keys: Columns, scores: dict[str, Evaluator], console: Console
+) -> None:
+    values = {name: _score_column(rows, name, evaluator) for name, evaluator in scores.items()}
+    numeric = {*values, "h", "#", "n", "repl."}
+    winners = (rows["rank"] == 1).fillna(False) & rows["contest"].duplicated(keep=False)
+    for columns in _that_fit(keys, values, console.width):
+        _print_columns(columns, numeric, list(winners), console)
 
 
-def _shown(cells: pd.DataFrame, top: int) -> Iterator[dict[str, Any]]:
-    yield from cells[(np.arange(len(cells)) < top) | cells["benchmark"]].to_dict("records")
+def _score_column(rows: pd.DataFrame, name: str, evaluator: Evaluator) -> list[str]:
+    p_values = rows.get(f"{name} p_value")
+    decimals = _decimals(rows[name], rows["contest"]) if p_values is None else [2] * len(rows)
+    texts = list(map(_number, rows[name], decimals))
+    if (errors := rows.get(f"{name} se")) is not None:
+        parts = zip(texts, errors, decimals, strict=True)
+        texts = [f"{text} ({_number(se, at)})" if se > 0 else text for text, se, at in parts]
+    if p_values is not None:
+        marks = [evaluator.mark(p_value) for p_value in p_values]
+        widest = max(map(len, marks))
+        texts = [text + mark.ljust(widest) for text, mark in zip(texts, marks, strict=True)]
+    return texts
 
 
-def _score(row: dict[str, Any], name: str, evaluator: Evaluator) -> str:
-    text = _number(row[name])
-    if pd.notna(error := row.get(f"{name} se")):
-        text += f" ({error:.2g})"
-    if f"{name} p_value" in row:
-        text += evaluator.mark(row[f"{name} p_value"]).ljust(3)
-    return text
+def _decimals(column: pd.Series, alike: Any) -> list[int]:
+    """For each number, the decimals that give three digits to a typical one of those `alike`."""
+    sizes = column.abs().where(np.isfinite(column) & (column != 0))
+    typical = sizes.groupby(alike).transform("quantile", interpolation="lower").fillna(1)
+    decimals = (2 - np.floor(np.log10(typical))).mask(typical.between(1, 2), 3)  # Ratios near 1.
+    return list(decimals.clip(lower=0).astype(int))
 
 
-def _number(value: Any) -> str:
+def _number(value: Any, decimals: int) -> str:
     if pd.isna(value):
         return ""
-    return f"{value:#.3g}" if isinstance(value, float) else str(value)
+    return f"{value:.2e}" if decimals > 6 or abs(value) >= 1e9 else f"{value:.{decimals}f}"
 
 
-def _legend(league: League, benchmark: str) -> str:
-    tests = [one for name, one in league.scores.items() if f"{name} p_value" in league.table]
-    return "; ".join(["(b) benchmark", *dict.fromkeys(test.legend for test in tests)])
+def _texts(rows: pd.DataFrame, name: Any) -> list[str]:
+    column = rows[name]
+    if not pd.api.types.is_float_dtype(column):
+        return ["" if pd.isna(value) else str(value) for value in column]
+    if str(name).startswith("p_"):
+        return [_number(value, 3) for value in column]
+    decimals = _decimals(column.astype(float), rows.get("target", np.zeros(len(rows))))
+    return list(map(_number, column, decimals))
 
 
-def _own_table(frame: pd.DataFrame) -> Table:
-    table = _blank_table()
-    for name in frame:
-        table.add_column(Text(str(name)), overflow="fold")
-    for row in frame.head(MOST_ROWS).itertuples(index=False):
-        table.add_row(*(Text(_number(value)) for value in row))
-    return table
+def _that_fit(keys: Columns, values: Columns, width: int) -> Iterator[Columns]:
+    """The keys beside as many values as fit, again and again. Long keys fold to make room."""
+
+    def needs(columns: Columns) -> int:
+        return sum(max(map(cell_len, [name, *texts])) + 2 for name, texts in columns.items()) - 2
+
+    room, taken = width - min(needs(keys), width * 3 // 4) - 2, Columns()
+    for name, texts in values.items():
+        if taken and needs(taken | {name: texts}) > room:
+            yield keys | taken
+            taken = {}
+        taken[name] = texts
+    yield keys | taken
+
+
+def _print_columns(columns: Columns, numeric: set[str], bold: list[bool], console: Console) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    padded = []
+    for name, texts in columns.items():
+        # Padded here, as rich would strip the spaces after a number that has fewer marks.
+        width = max(map(len, [name, *texts])) if name in numeric else 0
+        table.add_column(Text(name.rjust(width)), overflow="fold", no_wrap=name in numeric)
+        padded.append([text.rjust(width) for text in texts])
+    for strong, *texts in zip(bold, *padded, strict=True):
+        table.add_row(*map(Text, texts), style="bold" if strong else None)
+    console.print(table)
+
+
+def _legend(league: pd.DataFrame, scores: dict[str, Evaluator]) -> str:
+    parts = ["(b) benchmark"]
+    parts += [one.legend for name, one in scores.items() if f"{name} p_value" in league]
+    if any(f"{name} se" in league for name in scores):
+        parts.append("standard errors in brackets")
+    if failed := league["rank"].isna().sum():
+        parts.append(f"- nothing to score ({failed:,} of {len(league):,} cells)")
+    return "; ".join(dict.fromkeys(parts))
+
+
+def _print_table(table: pd.DataFrame, console: Console) -> None:
+    """An evaluator's own table, less the keys that say nothing."""
+    if not isinstance(table.index, pd.RangeIndex) and any(table.index.names):
+        table = table.reset_index()
+    if table.empty:
+        console.print(Text("There is nothing to show."))
+        return
+    idle = [key for key in ("scheme", "grid", "replication") if key in table]
+    table = table.drop(columns=[key for key in idle if table[key].nunique() == 1])
+    rows = table.reset_index(drop=True).head(len(table) if len(table) <= LONGEST_TABLE else 10)
+    texts = {str(name): _texts(rows, name) for name in rows}
+    numeric = set(map(str, rows.select_dtypes("number")))
+    floats = set(map(str, rows.select_dtypes("float")))
+    keys = {name: column for name, column in texts.items() if name not in floats and any(column)}
+    values = {name: column for name, column in texts.items() if name in floats}
+    for columns in _that_fit(keys, values, console.width):
+        ordered = {name: texts[name] for name in texts if name in columns}
+        _print_columns(ordered, numeric, [False] * len(rows), console)
+    if len(rows) < len(table):
+        whole = f"These are 10 of {len(table):,} rows; result.evaluate gives them all."
+        console.print(Text(whole, style="dim"))

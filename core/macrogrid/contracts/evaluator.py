@@ -1,7 +1,6 @@
 """Evaluators: from forecasts to a table, and perhaps a figure."""
 
 import zlib
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
@@ -10,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from macrogrid.contracts.base import Array, Mask, Plugin, Positions
-from macrogrid.errors import MacrogridError
+from macrogrid.errors import MacrogridError, notice
+from macrogrid.forecast_tables import CELL
 from macrogrid.hookspecs import hookimpl
 
 if TYPE_CHECKING:
@@ -19,6 +19,11 @@ if TYPE_CHECKING:
     from macrogrid.result import Result
 
 Scores = Array | Mapping[str, Any]
+
+
+def enough(counts: Positions, dates: Positions | int) -> Mask:
+    """Whether cells have enough of the dates to be set fairly beside the others."""
+    return (10 * counts >= 9 * dates) & (counts > 0)
 
 
 @attrs.frozen(eq=False)
@@ -54,12 +59,23 @@ class Contest:
         return np.count_nonzero(~np.isnan(self.forecasts), axis=1)
 
     @property
+    def mean_squares(self) -> Array:
+        """Each cell's mean squared error, NaN if it has no forecast."""
+        counts = self.counts
+        return np.nansum(self.errors**2, axis=1) / np.where(counts > 0, counts, np.nan)
+
+    @property
     def complete(self) -> Mask:
-        """The cells with at least 90% of the dates, which can fairly be set side by side."""
-        return 10 * self.counts >= max(9 * len(self.actual), 1)
+        """The cells with at least 90% of the dates."""
+        return enough(self.counts, len(self.actual))
 
     def paired(self) -> tuple[Array, Array]:
         """Each cell's forecasts and its benchmark's, both NaN on dates that either lacks."""
+        if (self.benchmarks < 0).any():
+            notice(
+                f"For {self.target} at horizon {self.horizon}, the benchmark does not forecast the "
+                "outcome that some cells do, so nothing is scored against it there."
+            )
         theirs = self.forecasts[self.benchmarks]
         theirs[np.isnan(self.forecasts) | (self.benchmarks < 0)[:, None]] = np.nan
         return np.where(np.isnan(theirs), np.nan, self.forecasts), theirs
@@ -70,6 +86,36 @@ class Contest:
         return attrs.evolve(
             self, dates=self.dates[dates], actual=self.actual[dates], forecasts=forecasts
         )
+
+    def scored_by(self, score: Callable[["Contest"], Scores]) -> dict[str, np.ndarray]:
+        """What `score` gives, as columns with `n` and `value`. A cell with no dates gets NaN."""
+        counts = self.counts
+        if not counts.any():
+            return {"n": counts, "value": np.full(len(counts), np.nan)}
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            scores = score(self)
+        columns = dict(scores) if isinstance(scores, Mapping) else {"value": scores}
+        for name in {"value", *columns}:
+            if (shape := np.shape(columns.get(name))) != counts.shape:
+                raise MacrogridError(
+                    f"An evaluator gives one {name} a cell, but for {len(counts)} cells this one "
+                    f"gave an array of shape {shape}."
+                )
+        counts = np.asarray(columns.pop("n", counts))
+        value = np.where(counts > 0, columns.pop("value"), np.nan)
+        return {"n": counts, "value": value, **columns}
+
+    def ranking(self, evaluator: "Evaluator | None") -> Positions:
+        """The cells that have forecasts, best first, with those short of dates after the others.
+
+        Mean squared error settles what the evaluator does not.
+        """
+        keys = [self.mean_squares]
+        if evaluator is not None and evaluator.better:
+            value = self.scored_by(evaluator.score)["value"]
+            keys.append(value if evaluator.better == "lower" else -value)
+        order = np.lexsort([*keys, ~self.complete])
+        return order[self.counts[order] > 0]
 
     def random(self) -> np.random.Generator:
         """A stream that depends on the seed, target, horizon and replication alone."""
@@ -114,7 +160,10 @@ class Race:
     def during(
         self, start: Any = None, end: Any = None, exclude: Iterable[str] | None = None
     ) -> "Race":
-        """The race from `start` to `end`, less outcomes that touch a span such as "2020:2021"."""
+        """The race from `start` to `end`, less outcomes that touch a span such as "2020:2021".
+
+        A span as `start` or `end` stands for its first or last date.
+        """
         from macrogrid.contests import restricted
 
         spans = [exclude] if isinstance(exclude, str) else list(exclude or ())
@@ -122,26 +171,40 @@ class Race:
             return self
         return attrs.evolve(self, contests=restricted(self, start, end, spans))
 
+    def feature_sets(self) -> dict[str, frozenset[str]]:
+        """The blocks that each label under `features` stands for."""
+        from macrogrid.contests import feature_sets
+
+        return feature_sets(self)
+
     def tabulate(self, score: Callable[[Contest], Scores]) -> pd.DataFrame:
         """`cells`, with the columns that `score` gives for each contest."""
-        columns: dict[str, Array] = defaultdict(lambda: np.full(len(self.cells), np.nan))
-        columns["n"], columns["value"] = np.zeros(len(self.cells)), columns.default_factory()
-        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            for contest in self.contests:
-                if not len(contest.actual):
-                    continue
-                scores = score(contest)
-                named = scores if isinstance(scores, Mapping) else {"value": scores}
-                for name, values in {"n": contest.counts, **named}.items():
-                    if np.shape(values) != contest.rows.shape:
-                        raise MacrogridError(
-                            f"An evaluator gives one {name} a cell, but for {len(contest.rows)} "
-                            f"cells this one gave an array of shape {np.shape(values)}."
-                        )
-                    columns[name][contest.rows] = values
-        counts = columns.pop("n").astype(np.int64)
-        scored = {name: np.where(counts > 0, values, np.nan) for name, values in columns.items()}
-        return self.cells.assign(n=counts, **scored)
+        size = len(self.cells)
+        columns = {"n": np.zeros(size, dtype=np.int64), "value": np.full(size, np.nan)}
+        for contest in self.contests:
+            for name, values in contest.scored_by(score).items():
+                if name not in columns:
+                    columns[name] = np.full(size, np.nan)
+                columns[name][contest.rows] = values
+        return self.cells.assign(**columns)
+
+    @staticmethod
+    def averaged(table: pd.DataFrame) -> pd.DataFrame:
+        """A table of cells as means over `replications`, with their standard errors `se`.
+
+        `n` is the total of dates. A mean of p-values says little, so `rejects` is the share of
+        replications in which a test rejects at 5%.
+        """
+        columns = {
+            "n": ("n", "sum"),
+            "replications": ("value", "count"),
+            "value": ("value", "mean"),
+            "se": ("value", "sem"),
+        }
+        if "p_value" in table:
+            rejects = (table["p_value"] < 0.05).astype(float).where(table["p_value"].notna())
+            table, columns["rejects"] = table.assign(rejects=rejects), ("rejects", "mean")
+        return table.groupby(CELL, sort=False).agg(**columns).reset_index()
 
 
 class Evaluator(Plugin):
@@ -170,6 +233,13 @@ class Evaluator(Plugin):
 
     def figure(self, race: Race) -> "Figure":
         raise MacrogridError(f"{type(self).__name__} draws no figure.")
+
+    @property
+    def name(self) -> str:
+        """The evaluator as a user would write it."""
+        from macrogrid.describing import label
+
+        return label(self)
 
     @property
     def per_cell(self) -> bool:

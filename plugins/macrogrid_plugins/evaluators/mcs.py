@@ -6,37 +6,39 @@ import numpy as np
 import macrogrid as mg
 from macrogrid_plugins.numerics.field import field_of
 from macrogrid_plugins.numerics.losses import Loss, same
-from macrogrid_plugins.numerics.resampling import block_length, resampled_means, stationary_draws
+from macrogrid_plugins.numerics.resampling import Draws, bootstrap_dates, resampled_means
 
 
 @attrs.frozen
 class ConfidenceSet(mg.Evaluator):
     """Model confidence set of Hansen, Lunde and Nason: the cells that may be the best.
 
-    The value is 1 for a cell in the set, whose p-value is at least `level`, and otherwise 0. It
-    uses the max statistic and `draws` seeded stationary bootstraps, whose mean `block` is by
-    default the root of the number of dates, and never under the horizon. Identical cells share a
-    p-value. A cell with under 90% of the dates is left out, and named.
+    The value is the cell's p-value, and `included` is 1 where that is at least `level`. It uses
+    the max statistic and `draws` seeded stationary bootstraps, whose mean `block` is by default
+    the root of the number of dates, and never under the horizon. Identical cells share a p-value.
+    A cell with under 90% of the dates is left out, and named.
     """
 
     loss: Loss = "squared"
     level: mg.Share = 0.1
-    draws: mg.Count = 1000
+    draws: Draws = 1000
     block: mg.Count | None = None
 
     better = None
-    columns = ("p_value",)
+    columns = ("p_value", "included")
 
     def score(self, contest: mg.Contest) -> dict[str, np.ndarray]:
         entered, losses = field_of(contest, self.loss, "the model confidence set")
-        size = losses.shape[1]
         p_value = np.full(len(entered), np.nan)
-        block = block_length(size, contest.horizon, self.block)
-        if entered.any() and size >= max(2 * block, 5):
-            dates = stationary_draws(size, block, self.draws, contest.random())
+        dates = bootstrap_dates(contest, losses.shape[1], self.block, self.draws)
+        if entered.any() and dates is not None:
             p_value[entered] = p_values(losses, dates)
-        value = np.where(np.isnan(p_value), np.nan, p_value >= self.level)
-        return {"n": np.where(entered, size, contest.counts), "value": value, "p_value": p_value}
+        return {
+            "n": np.where(entered, losses.shape[1], contest.counts),
+            "value": p_value,
+            "p_value": p_value,
+            "included": np.where(np.isnan(p_value), np.nan, p_value >= self.level),
+        }
 
     def mark(self, p_value: float) -> str:
         return "+" * int(p_value >= self.level)

@@ -3,7 +3,6 @@
 import attrs
 
 import macrogrid as mg
-from macrogrid_plugins.numerics.losses import means
 
 
 @attrs.frozen
@@ -11,4 +10,4 @@ class Mse(mg.Evaluator):
     """Mean squared error, over the dates that a cell has."""
 
     def score(self, contest: mg.Contest) -> mg.Array:
-        return means(contest.errors**2)
+        return contest.mean_squares

@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 
 import macrogrid as mg
-from macrogrid_plugins.numerics.losses import counts, means, paired_losses
+from macrogrid_plugins.numerics.losses import mse_ratio
 
 
 @attrs.frozen
@@ -12,5 +12,5 @@ class RelativeRmse(mg.Evaluator):
     """RMSE over the benchmark's, on the dates that both have. Under 1 beats the benchmark."""
 
     def score(self, contest: mg.Contest) -> dict[str, np.ndarray]:
-        own, benchmark = paired_losses(contest)
-        return {"n": counts(own), "value": np.sqrt(means(own) / means(benchmark))}
+        count, ratio = mse_ratio(contest)
+        return {"n": count, "value": np.sqrt(ratio)}

@@ -4,7 +4,6 @@ import attrs
 import numpy as np
 
 import macrogrid as mg
-from macrogrid_plugins.numerics.losses import means
 
 
 @attrs.frozen
@@ -12,4 +11,4 @@ class Rmse(mg.Evaluator):
     """Root mean squared error, over the dates that a cell has."""
 
     def score(self, contest: mg.Contest) -> mg.Array:
-        return np.sqrt(means(contest.errors**2))
+        return np.sqrt(contest.mean_squares)

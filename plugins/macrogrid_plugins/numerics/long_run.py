@@ -23,14 +23,21 @@ def cosine_transforms(series: mg.Array, terms: int) -> mg.Array:
     return (series - series.mean(axis=-1, keepdims=True)) @ (np.sqrt(2 / size) * np.cos(angles))
 
 
+def bartlett_covariance(first: mg.Array, second: mg.Array, lags: int) -> mg.Array:
+    """The Newey-West long-run covariance about zero, along the last axis."""
+    size = first.shape[-1]
+    total = np.vecdot(first, second)
+    for lag in range(1, min(lags, size - 1) + 1):
+        ahead = np.vecdot(first[..., lag:], second[..., :-lag])
+        behind = np.vecdot(first[..., :-lag], second[..., lag:])
+        total += (1 - lag / (lags + 1)) * (ahead + behind)
+    return total / size
+
+
 def bartlett_variance(series: mg.Array, lags: int) -> mg.Array:
     """The Newey-West long-run variance along the last axis, which is never negative."""
-    size = series.shape[-1]
     centred = series - series.mean(axis=-1, keepdims=True)
-    total = np.vecdot(centred, centred)
-    for lag in range(1, min(lags, size - 1) + 1):
-        total += 2 * (1 - lag / (lags + 1)) * np.vecdot(centred[..., lag:], centred[..., :-lag])
-    return total / size
+    return np.maximum(bartlett_covariance(centred, centred, lags), 0)
 
 
 def without_gaps(series: mg.Array) -> Iterator[tuple[mg.Positions, mg.Mask]]:

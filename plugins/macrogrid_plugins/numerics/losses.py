@@ -41,3 +41,25 @@ def loss_differences(contest: mg.Contest, loss: Loss = "squared") -> mg.Array:
     differences = own - benchmark
     differences[same(own, benchmark)] *= 0
     return differences
+
+
+def mse_ratio(contest: mg.Contest) -> tuple[mg.Positions, mg.Array]:
+    """How many dates each cell shares with its benchmark, and the ratio of their MSEs there."""
+    own, benchmark = paired_losses(contest)
+    return counts(own), means(own) / means(benchmark)
+
+
+def forecast_gaps(contest: mg.Contest) -> tuple[mg.Array, mg.Array]:
+    """The benchmark's errors, and how far each cell's forecasts lie above the benchmark's."""
+    own, benchmark = contest.paired()
+    gaps = own - benchmark
+    gaps[same(own, benchmark)] *= 0
+    return contest.actual - benchmark, gaps
+
+
+def at_origin(values: mg.Array, contest: mg.Contest) -> mg.Array:
+    """For each date, the value that was the newest when it was forecast; NaN if there is none."""
+    dates = contest.dates.asi8
+    origins = dates - max(contest.horizon, 1)
+    place = np.searchsorted(dates, origins)
+    return np.where(dates[place] == origins, values[..., place], np.nan)

@@ -1,13 +1,23 @@
 """The stationary bootstrap of Politis and Romano (1994), for means of many series at once."""
 
+from typing import Annotated
+
 import numpy as np
+from annotated_types import Ge, Le
 
 import macrogrid as mg
 
+Draws = Annotated[int, Ge(100), Le(50_000)]
 
-def block_length(size: int, horizon: int, wanted: int | None) -> int:
-    """The mean length of a block: `wanted` or the root of the dates, and at least the horizon."""
-    return max(wanted or int(np.sqrt(size)), horizon, 1)
+
+def bootstrap_dates(
+    contest: mg.Contest, size: int, block: int | None, draws: int
+) -> mg.Positions | None:
+    """Draws of `size` dates for a contest, or None where they would not make two blocks."""
+    block = max(block or int(np.sqrt(size)), contest.horizon, 1)
+    if size < max(2 * block, 5):
+        return None
+    return stationary_draws(size, block, draws, contest.random())
 
 
 def stationary_draws(

@@ -1,0 +1,65 @@
+"""What figures share: a grid of panels in one style, on which users' text stays text."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
+
+#: Okabe and Ito's colours, which readers with any colour blindness can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+GREY = "#555555"
+
+
+def plain(text: object, longest: int = 70) -> str:
+    """Text that matplotlib will not read as mathematics, cut short so as to fit."""
+    written = str(text)
+    return (written[: longest - 1] + "…" if len(written) > longest else written).replace("$", r"\$")
+
+
+def panels(count: int, title: str, height: float = 3.0) -> tuple["Figure", list["Axes"]]:
+    """A figure of `count` panels, made without pyplot so that it needs no screen or closing."""
+    from matplotlib.figure import Figure
+
+    across = 1 if count == 1 else 2 if count in (2, 4) else 3
+    down = -(-count // across)
+    figure = Figure(figsize=(max(4.2 * across, 7.5), height * down + 0.9), layout="constrained")
+    figure.suptitle(plain(title, 150), fontsize=11, wrap=True)
+    axes = [figure.add_subplot(down, across, number + 1) for number in range(count)]
+    for axis in axes:
+        axis.spines[["top", "right"]].set_visible(False)
+        axis.tick_params(labelsize=8)
+        axis.grid(color="#eeeeee")
+        axis.set_axisbelow(True)
+    return figure, axes
+
+
+def line_style(number: int) -> dict[str, Any]:
+    """Each line's own look: a colour, and then dashes once the colours have run out."""
+    dashes = ("-", "--", "-.", ":")[number // len(COLOURS) % 4]
+    return {"color": COLOURS[number % len(COLOURS)], "linestyle": dashes, "linewidth": 1.2}
+
+
+def legend(holder: "Axes | Figure", entries: Mapping[str, Any], **options: Any) -> None:
+    """A legend of what was drawn, by name. Matplotlib would hide a name that starts with _."""
+    names = [plain(" " + name if name.startswith("_") else name, 40) for name in entries]
+    holder.legend(list(entries.values()), names, **({"fontsize": 8, "frameon": False} | options))
+
+
+def time_line(axis: "Axes", dates: pd.PeriodIndex, values: np.ndarray, **style: Any) -> "Line2D":
+    """A line over years, which breaks where dates were left out."""
+    from matplotlib.ticker import MaxNLocator
+
+    days, steps = dates.asfreq("D", "start"), np.diff(dates.asi8)
+    years = np.asarray(days.year + (days.dayofyear - 1) / 365.25)
+    gaps = np.flatnonzero(steps > steps.min()) + 1 if len(steps) else []
+    marker = "o" if np.isfinite(values).sum() == 1 else ""
+    points = np.insert([years, values], gaps, np.nan, axis=1)
+    axis.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+    axis.ticklabel_format(axis="x", useOffset=False)
+    return axis.plot(*points, marker=marker, **style)[0]

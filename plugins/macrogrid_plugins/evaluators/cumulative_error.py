@@ -1,0 +1,34 @@
+"""Errors summed over time."""
+
+import attrs
+import numpy as np
+
+import macrogrid as mg
+from macrogrid_plugins.evaluators.over_time import OverTime
+from macrogrid_plugins.numerics.losses import Loss, loss_differences, loss_of
+
+
+@attrs.frozen
+class CumulativeError(OverTime):
+    """Each cell's loss summed up to each date, which shows when a race was won.
+
+    With `relative=True` the benchmark's loss is taken off, on the dates that both have, so a line
+    falls while the cell is the better. `loss` is squared or absolute. The figure has the best
+    `lines` cells and the benchmark, for the first `panels` targets and horizons.
+    """
+
+    loss: Loss = "squared"
+    relative: bool = False
+
+    def paths(self, contest: mg.Contest) -> dict[str, mg.Array]:
+        if self.relative:
+            losses = loss_differences(contest, self.loss)
+        else:
+            losses = loss_of(contest.errors, self.loss)
+        scored = ~np.isnan(losses)
+        total = np.where(scored, np.nancumsum(losses, axis=1), np.nan)
+        return {"n": scored.cumsum(axis=1), "value": total}
+
+    def title(self, race: mg.Race) -> str:
+        less = f", less that of {race.benchmark}" if self.relative else ""
+        return f"Cumulative {self.loss} error{less}"

@@ -55,7 +55,7 @@ def plant(task: mg.Task, batch: int, trees: int) -> tuple[Nodes, Samples]:
     roots["sample"] = roots["label"] + labels * np.arange(trees)
     roots["key"] = keys(task.shared_seed, batch, trees)
     for label, seed in enumerate(task.seeds):
-        training = np.flatnonzero(~np.isnan(samples.values[label]))
+        training = np.flatnonzero(~np.isnan(samples.values[label])).astype(np.uint16)
         bootstrap(keys(seed, batch, 1)[0], training, roots[label], samples.weights, samples.rows)
     return roots.T.ravel(), samples
 

@@ -8,12 +8,20 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numpy.typing import NDArray
 
 LANES = 16
+
+
+def aligned(size: int, dtype: Any) -> NDArray[Any]:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    zeros = np.zeros(size + 64, dtype)
+    return zeros[-zeros.ctypes.data % 64 // zeros.itemsize :][:size]
 
 
 class Vector(types.Type):
@@ -50,31 +58,31 @@ _define(operator.truediv, "sdiv", "fdiv")
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """Where row `arguments[1]` of the contiguous [row, lane] array `arguments[0]` starts."""
+    """A pointer to the vector at position `arguments[1]` of the flat array `arguments[0]`."""
     table, index = signature.args[:2]
     data = context.make_array(table)(context, builder, arguments[0]).data
-    rows = builder.bitcast(data, context.get_value_type(Vector(table.dtype)).as_pointer())
-    return builder.gep(rows, [context.cast(builder, arguments[1], index, types.intp)])
+    start = builder.gep(data, [context.cast(builder, arguments[1], index, types.intp)])
+    return builder.bitcast(start, context.get_value_type(Vector(table.dtype)).as_pointer())
 
 
 @intrinsic
-def load(typing: Any, table: Any, row: Any) -> Any:
-    """`table[row]`."""
+def load(typing: Any, table: Any, at: Any) -> Any:
+    """`table[at : at + LANES]`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments), align=1)
 
-    return Vector(table.dtype)(table, row), emit
+    return Vector(table.dtype)(table, at), emit
 
 
 @intrinsic
-def store(typing: Any, table: Any, row: Any, vector: Any) -> Any:
-    """`table[row] = vector`."""
+def store(typing: Any, table: Any, at: Any, vector: Any) -> Any:
+    """`table[at : at + LANES] = vector`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=1)
 
-    return types.void(table, row, Vector(table.dtype)), emit
+    return types.void(table, at, Vector(table.dtype)), emit
 
 
 @intrinsic

@@ -6,6 +6,9 @@ are then scanned exactly. So a node's split never depends on which nodes share i
 
 The exact scan sums whole numbers, so two columns that part the rows alike tie exactly. The column
 drawn first wins a tie, and within a column the lowest threshold.
+
+With values centred in the node, the score of a cut is `left sum^2 / (left weight * right weight)`.
+Times the node's weight, that is its gain: the fall in the sum of squared errors.
 """
 
 import math
@@ -17,12 +20,12 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 import macrogrid as mg
-from macrogrid_plugins.numerics.lanes import LANES, filled, if_less, load, store, widened
+from macrogrid_plugins.numerics.lanes import LANES, aligned, filled, if_less, load, store, widened
 
 #: Weights are summed in 16 bits.
 MAX_ROWS = 32_000
-#: The bound is taken once for this many rows of a column's order.
-STRIDE = 8
+#: The bound reads this many rows at a time.
+STEP = 4
 #: Rows times columns times nodes in one compiled call, which Ctrl-C cannot interrupt.
 WORK_PER_CALL = 2**32
 
@@ -50,10 +53,10 @@ NODE = np.dtype(
 Nodes = NDArray[np.void]
 Rows = NDArray[np.uint16]
 Weights = NDArray[np.uint8]
-Integers = NDArray[np.int64]
 
 kernel = njit(cache=True, error_model="numpy")
-_part = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+# Called by kernels alone. It allocates nothing, so it need not count references to arrays.
+inner = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
 
 
 class Samples(NamedTuple):
@@ -64,6 +67,42 @@ class Samples(NamedTuple):
     rows: Rows
 
 
+class _Columns(NamedTuple):
+    x: mg.Array
+    #: [column, place]: the row, times `LANES`. A row past the end pads it to whole steps.
+    order: NDArray[Any]
+    #: [column, row]: the place.
+    place: Rows
+    #: The places, counted in steps, at which the bound is taken.
+    stops: mg.Positions
+    tried: int
+    leaf: int
+
+
+class _Workspace(NamedTuple):
+    #: [row, lane], flattened: rounded weighted deviations from the node's mean, and weights.
+    sums: NDArray[np.int16]
+    weights: Weights
+    #: [lane]: the node's weight.
+    totals: NDArray[np.int16]
+    #: [lane, row]: the weighted deviations as whole numbers, which sum to 0.
+    exact: NDArray[np.int64]
+    #: [lane]: the true size of 1 in `exact`, and its size in `sums`.
+    unit: mg.Array
+    shrink: mg.Array
+    #: [lane]: the most that rounding can take off the root of a score.
+    slack: mg.Array
+    #: Shuffled columns, the draw of them that each lane uses, and the columns that any lane drew.
+    draws: NDArray[np.uint32]
+    draw_of: mg.Positions
+    wanted: mg.Mask
+    #: [column, lane], flattened.
+    bounds: NDArray[np.float32]
+    #: A bit for each place, and room for a list of rows.
+    present: NDArray[np.uint64]
+    spare: Rows
+
+
 class SplitSearch:
     """Splits on a task's columns, trying a `share` of them and leaving `leaf` weight a side."""
 
@@ -71,37 +110,70 @@ class SplitSearch:
         rows, columns = task.x.shape
         if rows > MAX_ROWS:
             raise mg.MacrogridError(f"Trees take at most {MAX_ROWS:,} rows, and got {rows:,}.")
-        blocks = task.cached_by_block(_sort_columns)
-        self._order, self._place = (np.concatenate(arrays) for arrays in zip(*blocks, strict=True))
-        self._x = np.ascontiguousarray(task.x, dtype=np.float64)
-        self._tried = min(columns, max(1, math.floor(share * columns + 1e-9)))
-        self._leaf = leaf
+        blocks = task.cached_by_block(_sort_columns) or [_sort_columns(task.x)]
+        order, place = (np.concatenate(arrays) for arrays in zip(*blocks, strict=True))
+        tried = min(columns, max(1, math.floor(share * columns + 1e-9)))
+        x = np.ascontiguousarray(task.x, dtype=np.float64)
+        # numba recognises plain tuples much faster than named ones.
+        self._columns = tuple(
+            _Columns(x, order, place, _stops(order.shape[1] // STEP), tried, leaf)
+        )
+        self._workspace = tuple(_workspace(rows, columns))
         self._nodes_per_call = max(LANES, WORK_PER_CALL // max(1, rows * columns))
 
     def split(self, nodes: Nodes, samples: Samples) -> None:
         """Fill in each node's mean and best split."""
         for first in range(0, len(nodes), self._nodes_per_call):
             some = nodes[first : first + self._nodes_per_call]
-            _split(some, *samples, self._x, self._order, self._place, self._tried, self._leaf)
+            _split(some, *samples, self._columns, self._workspace)
 
 
-def _sort_columns(x: mg.Array) -> tuple[Rows, Rows]:
-    """The row at each [column, place], padded with a row past the end, and its inverse."""
+def _sort_columns(x: mg.Array) -> tuple[NDArray[Any], Rows]:
     rows, columns = x.shape
-    order = np.full((columns, rows + -rows % STRIDE), rows, dtype=np.uint16)
+    narrowest = np.promote_types(np.uint16, np.min_scalar_type(rows * LANES))
+    order = np.full((columns, rows + -rows % STEP), rows * LANES, dtype=narrowest)
     place = np.empty((columns, rows), dtype=np.uint16)
-    for first in range(0, columns, 256):
-        some = slice(first, first + 256)
+    for first in range(0, columns, 64):
+        some = slice(first, first + 64)
         ranked = np.argsort(np.ascontiguousarray(x[:, some].T))
-        order[some, :rows] = ranked
+        order[some, :rows] = ranked * LANES
         np.put_along_axis(place[some], ranked, np.arange(rows, dtype=np.uint16), axis=1)
     return order, place
+
+
+def _stops(steps: int) -> mg.Positions:
+    """Close together near the ends, where weights change fastest in proportion.
+
+    They are never over 24 rows apart, so that the weight between two fits in a byte.
+    """
+    stops = [1]
+    while (last := stops[-1]) < steps:
+        stops.append(last + min(max(min(last, steps - last) // 4, 1), 24 // STEP))
+    return np.array(stops)
+
+
+def _workspace(rows: int, columns: int) -> _Workspace:
+    return _Workspace(
+        sums=aligned((rows + 1) * LANES, np.int16),
+        weights=aligned((rows + 1) * LANES, np.uint8),
+        totals=aligned(LANES, np.int16),
+        exact=np.empty((LANES, rows), np.int64),
+        unit=np.empty(LANES),
+        shrink=np.empty(LANES),
+        slack=np.empty(LANES),
+        draws=np.empty((LANES, columns), np.uint32),
+        draw_of=np.empty(LANES, np.int64),
+        wanted=np.empty(columns, np.bool_),
+        bounds=aligned(columns * LANES, np.float32),
+        present=np.zeros(rows // 64 + 1, np.uint64),
+        spare=np.empty(rows, np.uint16),
+    )
 
 
 # Random draws are functions of a key, so that they do not depend on the order of work.
 
 
-@_part
+@inner
 def _random_below(limit: int, key: np.uint64, count: int) -> Any:
     """Number `count` of the SplitMix64 sequence that starts at `key`, scaled to `range(limit)`."""
     bits = key + np.uint64(count + 1) * np.uint64(0x9E3779B97F4A7C15)
@@ -121,60 +193,27 @@ def draw_columns(key: np.uint64, tried: int, columns: NDArray[np.uint32]) -> Non
 
 
 @kernel
-def bootstrap(
-    key: np.uint64, training: Integers, roots: Nodes, weights: Weights, rows: Rows
-) -> None:
-    """Give each root as many draws from the `training` rows as there are of them."""
-    for tree in range(len(roots)):
-        root = roots[tree]
-        counts, listed = weights[root.sample], rows[root.sample]
+def bootstrap(key: np.uint64, training: Rows, roots: Nodes, weights: Weights, rows: Rows) -> None:
+    """Give each empty root as many draws from the `training` rows as there are of them."""
+    for tree, root in enumerate(roots):
+        counts, listed, size = weights[root.sample], rows[root.sample], np.uint64(0)
         for draw in range(tree * len(training), (tree + 1) * len(training)):
-            counts[np.uint64(training[_random_below(len(training), key, draw)])] += 1
+            counts[training[_random_below(len(training), key, draw)]] += 1
         for row in training:
-            listed[root.stop] = row
-            root.stop += counts[row] > 0
+            listed[size] = row
+            size += np.uint64(counts[row] > 0)
+        root.stop = size
 
 
-# The bound.
+# Preparing nodes.
 
 
-@_part
-def _bound_columns(
-    order: Rows, wanted: Any, sums: Any, weights: Any, totals: Any, leaf: int, bounds: Any
-) -> None:
-    """Bound `left sum^2 / (left weight * right weight)` over all cuts of each wanted column.
-
-    Within a stride, take the largest sum over the most lopsided weights.
-    """
-    zero, one, least = filled(np.int16(0)), filled(np.int16(1)), filled(np.int16(leaf))
-    total = load(totals, 0)
-    wide_total = widened(total, np.float32)
-    for column in range(len(order)):
-        if not wanted[column]:
-            continue
-        left_sum, left, bound = zero, zero, filled(np.float32(0))
-        for stride in range(order.shape[1] // STRIDE):
-            peak, added = zero, filled(np.uint8(0))
-            for step in range(STRIDE):
-                row = order[column, stride * STRIDE + step]
-                left_sum = left_sum + load(sums, row)
-                added = added + load(weights, row)
-                size = if_less(left_sum, zero, zero - left_sum, left_sum)
-                peak = if_less(peak, size, size, peak)
-            first = left + one
-            left = left + widened(added, np.int16)
-            right = total - left
-            lighter = if_less(first, right, first, right)
-            side = widened(if_less(lighter, least, least, lighter), np.float32)
-            top = widened(peak, np.float32)
-            gain = top * top / (side * (wide_total - side))
-            bound = if_less(bound, gain, gain, bound)
-        store(bounds, column, bound)
-
-
-@_part
+@inner
 def _describe(node: Any, values: mg.Array, weights: Weights, rows: Rows) -> None:
     """Fill in the node's weight, mean and spread, and mark it as a leaf."""
+    node.weight, node.column, node.gain = 0, -1, 0.0
+    if not len(rows):
+        return
     first = values[rows[0]]
     weight, total, spread = 0, 0.0, 0.0
     for row in rows:
@@ -182,250 +221,233 @@ def _describe(node: Any, values: mg.Array, weights: Weights, rows: Rows) -> None
         total += weights[row] * (values[row] - first)
         spread = max(spread, abs(values[row] - first))
     node.weight, node.mean, node.spread = weight, first + total / weight, spread
-    node.column, node.gain = -1, 0.0
 
 
-@_part
-def _centre(node: Any, values: mg.Array, weights: Weights, rows: Rows, exact: Integers) -> float:
-    """Write weighted deviations from the mean as whole numbers that sum to 0; return their unit.
+@inner
+def _share_passes(nodes: Nodes, leaf: int, passes: mg.Positions, sizes: mg.Positions) -> None:
+    """Deal the nodes that can split into [pass, lane], and count those in each pass.
 
-    Values keep all the bits that leave no sum able to overflow: 42 or more for 500 rows.
+    A pass reads every column that any of its nodes drew, so nodes with one key stay together.
+    What is left of a key joins the `mixed` pass if it fits.
     """
-    weight, first = node.weight, values[rows[0]]
-    bits = 61 - math.frexp(float(weight * weight))[1] - math.frexp(node.spread)[1]
-    scale = math.ldexp(1.0, min(bits, 1000))
-    total = 0
+    mixed, current = 0, 1
+    for at, node in enumerate(nodes):
+        if node.weight >= 2 * leaf and node.spread > 0:
+            passes[current, sizes[current]] = at
+            sizes[current] += 1
+        if sizes[current] < LANES and at + 1 < len(nodes) and nodes[at + 1].key == node.key:
+            continue
+        if sizes[mixed] + sizes[current] <= LANES:
+            for lane in range(sizes[current]):
+                passes[mixed, sizes[mixed] + lane] = passes[current, lane]
+            sizes[mixed] += sizes[current]
+            sizes[current] = 0
+        else:
+            mixed = current if sizes[current] < sizes[mixed] else mixed
+            current += 1
+
+
+@inner
+def _fill_lane(
+    work: _Workspace, lane: int, node: Any, values: mg.Array, weights: Weights, rows: Rows
+) -> None:
+    """Write the node's deviations from its mean, exactly and rounded.
+
+    Exact values keep all the bits that leave no sum able to overflow: about 42 for 500 rows.
+    """
+    exact, weight, first = work.exact[lane], node.weight, values[rows[0]]
+    scale = min(2.0**60 / _power_of_two(node.spread) / _power_of_two(weight * weight), 2.0**1000)
+    total, positive = 0, 1
     for row in rows:
         exact[row] = np.int64((values[row] - first) * scale)
         total += weights[row] * exact[row]
     for row in rows:
         exact[row] = weights[row] * (exact[row] * weight - total)
-    return 1 / scale / weight
-
-
-@_part
-def _fill_lane(
-    lane: int,
-    exact: Integers,
-    weights: Weights,
-    rows: Rows,
-    sums: Any,
-    lane_weights: Any,
-    leaf: int,
-) -> tuple[float, float]:
-    """Round a node into its lane. Return the scale, and the most that rounding hides of a score.
-
-    A score is the root of what `_bound_columns` bounds. The limit is from Cauchy-Schwarz.
-    """
-    positive = 1
-    for row in rows:
         positive += max(exact[row], 0)
-    scale = (32_760 - len(rows) / 2) / positive
-    weight, drift, squares = 0, 0, 0.0
+    shrink = (32_760 - len(rows) / 2) / positive
+    drift, squares = 0, 0.0
     for row in rows:
-        scaled = exact[row] * scale
-        rounded = np.rint(scaled)
-        sums[row, lane], lane_weights[row, lane] = np.int64(rounded), weights[row]
-        weight += weights[row]
+        at, rounded = np.uint64(row * LANES + lane), np.rint(exact[row] * shrink)
+        squares += (exact[row] * shrink - rounded) ** 2
         drift += np.int64(rounded)
-        squares += (scaled - rounded) ** 2
-    return scale, (math.sqrt(squares) + abs(drift) / math.sqrt(leaf)) / math.sqrt(weight)
+        work.sums[at], work.weights[at] = np.int64(rounded), weights[row]
+    work.totals[lane], work.unit[lane], work.shrink[lane] = weight, 1 / scale / weight, shrink
+    # Cauchy-Schwarz limits the rounding errors about their mean; `drift` is their sum.
+    work.slack[lane] = (math.sqrt(squares) + abs(drift)) / math.sqrt(weight)
+
+
+@inner
+def _power_of_two(number: float) -> float:
+    """The least above `number`. Scaling by it rounds nothing."""
+    return math.ldexp(1.0, math.frexp(np.float64(number))[1])
+
+
+# The bound.
+
+
+@inner
+def _bound_columns(columns: _Columns, work: _Workspace) -> None:
+    """Bound each wanted column's scores: between stops, the largest sum over the worst balance."""
+    zero, one, least = filled(np.int16(0)), filled(np.int16(1)), filled(np.int16(columns.leaf))
+    total, sums, weights = load(work.totals, 0), work.sums, work.weights
+    for column in range(len(columns.order)):
+        if not work.wanted[column]:
+            continue
+        order, place = columns.order[column], np.uint64(0)
+        left_sum, left, bound = zero, zero, filled(np.float32(0))
+        for stop in columns.stops:
+            peak, added = zero, filled(np.uint8(0))
+            while True:
+                for step in range(STEP):
+                    at = order[place + np.uint64(step)]
+                    left_sum = left_sum + load(sums, at)
+                    added = added + load(weights, at)
+                    size = if_less(left_sum, zero, zero - left_sum, left_sum)
+                    peak = if_less(peak, size, size, peak)
+                place += np.uint64(STEP)
+                if place >= np.uint64(stop * STEP):
+                    break
+            least_left = left + one
+            left = left + widened(added, np.int16)
+            lighter = if_less(least_left, total - left, least_left, total - left)
+            side = widened(if_less(lighter, least, least, lighter), np.float32)
+            top = widened(peak, np.float32)
+            score = top * top / (side * (widened(total, np.float32) - side))
+            bound = if_less(bound, score, score, bound)
+        store(work.bounds, column * LANES, bound)
 
 
 # The exact scan.
 
 
-@_part
+@inner
 def _scan(
-    x: mg.Array,
-    order: Rows,
-    place: Rows,
-    column: int,
-    exact: Integers,
+    columns: _Columns,
+    work: _Workspace,
+    lane: int,
     weights: Weights,
     rows: Rows,
-    total: int,
-    leaf: int,
+    column: int,
     floor: float,
-    present: Any,
 ) -> tuple[float, int, int]:
-    """A column's best gain and the rows either side of its cut; 0 if it is under `floor`."""
+    """A column's best score and the rows either side of that cut, unless it is under `floor`."""
+    order, place, exact = columns.order[column], columns.place[column], work.exact[lane]
+    present, total, leaf = work.present, np.int64(work.totals[lane]), columns.leaf
     for row in rows:  # Marking the rows' places sorts them.
-        at = np.uint64(place[column, row])
-        present[at >> np.uint64(6)] |= np.uint64(1) << (at & np.uint64(63))
-    best, below, above = 0.0, 0, 0
-    left_sum, left, previous = 0, 0, 0
+        present[np.uint64(place[row] >> 6)] |= np.uint64(1) << np.uint64(place[row] & 63)
+    best, below, above = 0.0, np.uint32(0), np.uint32(0)
+    left_sum, left, previous = 0, 0, np.uint32(0)
     floor *= 1 - 1e-12
     for word in range(len(present)):
         bits, present[word] = present[word], 0
         while bits:
-            row = order[column, np.uint64(64 * word) + trailing_zeros(bits)]
+            row = np.uint32(order[np.uint64(64 * word) + trailing_zeros(bits)] // LANES)
             bits &= bits - np.uint64(1)
-            square, balance = float(left_sum) ** 2, left * (total - left)
+            square, balance = float(left_sum) * float(left_sum), left * (total - left)
             if square >= floor * balance and leaf <= left <= total - leaf:
-                gain = square / balance
-                if gain > best and x[previous, column] < x[row, column]:
-                    best, below, above, floor = gain, previous, row, gain
+                score = square / balance
+                if score > best and columns.x[previous, column] < columns.x[row, column]:
+                    best, below, above, floor = score, previous, row, score * (1 - 1e-12)
             left_sum += exact[row]
             left += weights[row]
             previous = row
     return best, below, above
 
 
-@_part
-def _best_cut(
-    x: mg.Array,
-    order: Rows,
-    place: Rows,
-    drawn: Any,
-    bounds: Any,
-    scale: float,
-    slack: float,
-    exact: Integers,
-    weights: Weights,
-    rows: Rows,
-    total: int,
-    leaf: int,
-    present: Any,
-) -> tuple[float, int, int, int]:
-    """The best gain among the `drawn` columns, its column, and the rows either side of its cut."""
+@inner
+def _choose_split(
+    columns: _Columns, work: _Workspace, lane: int, node: Any, weights: Weights, rows: Rows
+) -> None:
+    """Scan the column with the highest bound, and then any other that could still win."""
+    drawn, bounds = work.draws[work.draw_of[lane], : columns.tried], work.bounds[lane:]
     likeliest, highest = 0, np.float32(0)
-    for at in range(len(drawn)):
-        if bounds[drawn[at]] > highest:
-            likeliest, highest = at, bounds[drawn[at]]
-    best, winner, below, above, needed = 0.0, 0, 0, 0, np.float32(0)
-    for turn in range(-1, len(drawn)):
-        at = likeliest if turn < 0 else turn
-        if bounds[drawn[at]] < needed or turn == likeliest:
-            continue
-        gain, low, high = _scan(
-            x, order, place, drawn[at], exact, weights, rows, total, leaf, best, present
-        )
-        if gain > best or (gain == best and at < winner):
-            best, winner, below, above = gain, at, low, high
-            needed = np.float32(max(0.0, 0.9999 * math.sqrt(best) * scale - slack) ** 2)
-    return best, drawn[winner], below, above
+    for at, column in enumerate(drawn):
+        if bounds[np.uint64(column * LANES)] > highest:
+            likeliest, highest = at, bounds[np.uint64(column * LANES)]
+    best, below, above = _scan(columns, work, lane, weights, rows, drawn[likeliest], 0.0)
+    winner, needed = likeliest, _least_bound(work, lane, best)
+    for at, column in enumerate(drawn):
+        if bounds[np.uint64(column * LANES)] >= needed and at != likeliest:
+            score, low, high = _scan(columns, work, lane, weights, rows, column, best)
+            if score > best or (score == best and at < winner):
+                best, below, above = score, low, high
+                winner, needed = at, _least_bound(work, lane, best)
+    if best > 0:
+        node.column, node.gain = drawn[winner], best * work.unit[lane] ** 2 * node.weight
+        node.threshold = _midpoint(columns.x[below, node.column], columns.x[above, node.column])
+        place = columns.place[node.column]
+        node.middle = node.start + _partition(rows, place, place[below], work.spare)
 
 
-@_part
-def _partition(rows: Rows, place: Rows, last: int, spare: Rows) -> int:
+@inner
+def _least_bound(work: _Workspace, lane: int, score: float) -> np.float32:
+    """A column with this exact score has at least this bound, whatever the rounding."""
+    root = max(0.0, 0.9999 * math.sqrt(score) * work.shrink[lane] - work.slack[lane])
+    return np.float32(root * root)
+
+
+@inner
+def _midpoint(low: float, high: float) -> float:
+    middle = low / 2 + high / 2
+    return middle if low <= middle < high else low
+
+
+@inner
+def _partition(rows: Rows, place: Rows, last: int, spare: Rows) -> Any:
     """Move the rows placed up to `last` to the front, keeping their order, and count them."""
     left, right = np.uint64(0), np.uint64(0)
     for row in rows:
+        goes_left = place[row] <= last
         rows[left] = spare[right] = row
-        left += np.uint64(place[row] <= last)
-        right += np.uint64(place[row] > last)
+        left += np.uint64(goes_left)
+        right += np.uint64(not goes_left)
     for at in range(right):
-        rows[left + np.uint64(at)] = spare[at]
+        rows[left + at] = spare[at]
     return np.int64(left)
 
 
 # Many nodes.
 
 
-@_part
-def _share_passes(nodes: Nodes, leaf: int) -> tuple[Integers, Integers]:
-    """Deal the nodes that can split into passes: [pass, lane] nodes, and each pass's size.
+@inner
+def _search_pass(
+    columns: _Columns, work: _Workspace, nodes: Nodes, members: mg.Positions, samples: Samples
+) -> None:
+    work.sums.fill(0)
+    work.weights.fill(0)
+    work.wanted.fill(False)
+    for lane, member in enumerate(members):
+        node = nodes[member]
+        values, weights, rows = _held(node, samples)
+        _fill_lane(work, lane, node, values, weights, rows)
+        if lane and node.key == nodes[members[lane - 1]].key:
+            work.draw_of[lane] = work.draw_of[lane - 1]
+        else:
+            work.draw_of[lane] = lane
+            draw_columns(node.key, columns.tried, work.draws[lane])
+            for column in work.draws[lane, : columns.tried]:
+                work.wanted[column] = True
+    _bound_columns(columns, work)
+    for lane, member in enumerate(members):
+        _, weights, rows = _held(nodes[member], samples)
+        _choose_split(columns, work, lane, nodes[member], weights, rows)
 
-    A pass reads every column that any of its nodes drew, so nodes with one key stay together.
-    """
-    passes = np.empty((len(nodes) + 1, LANES), np.int64)
-    sizes = np.zeros(len(nodes) + 1, np.int64)
-    mixed, current = 0, 1
-    for at in range(len(nodes)):
-        if nodes[at].weight >= 2 * leaf and nodes[at].spread > 0:
-            passes[current, sizes[current]] = at
-            sizes[current] += 1
-        if sizes[current] == LANES:
-            current += 1
-        elif at + 1 == len(nodes) or nodes[at + 1].key != nodes[at].key:
-            if sizes[mixed] + sizes[current] <= LANES:
-                for lane in range(sizes[current]):
-                    passes[mixed, sizes[mixed] + lane] = passes[current, lane]
-                sizes[mixed] += sizes[current]
-                sizes[current] = 0
-            else:
-                mixed = current if sizes[current] < sizes[mixed] else mixed
-                current += 1
-    return passes, sizes
+
+@njit(inline="always")
+def _held(node: Any, samples: Samples) -> tuple[mg.Array, Weights, Rows]:
+    rows = samples.rows[node.sample][node.start : node.stop]
+    return samples.values[node.label], samples.weights[node.sample], rows
 
 
 @kernel
 def _split(
-    nodes: Nodes,
-    values: mg.Array,
-    weights: Weights,
-    rows: Rows,
-    x: mg.Array,
-    order: Rows,
-    place: Rows,
-    tried: int,
-    leaf: int,
+    nodes: Nodes, values: mg.Array, weights: Weights, rows: Rows, fixed: Any, scratch: Any
 ) -> None:
+    samples, columns, work = Samples(values, weights, rows), _Columns(*fixed), _Workspace(*scratch)
     for node in nodes:
-        held = rows[node.sample, node.start : node.stop]
-        _describe(node, values[node.label], weights[node.sample], held)
-    height, width = x.shape
-    if not width:
-        return
-    sums = np.empty((height + 1, LANES), np.int16)
-    lane_weights = np.empty((height + 1, LANES), np.uint8)
-    totals = np.empty((1, LANES), np.int16)
-    exact = np.empty((LANES, height), np.int64)
-    scales = np.empty((LANES, 3))
-    drawn = np.empty((LANES, width), np.uint32)
-    draw_of = np.empty(LANES, np.int64)
-    wanted = np.empty(width, np.uint8)
-    bounds = np.empty((width, LANES), np.float32)
-    present = np.zeros(height // 64 + 1, np.uint64)
-    spare = np.empty(height, np.uint16)
-    passes, sizes = _share_passes(nodes, leaf)
-    for number in range(len(passes)):
-        if not sizes[number]:
-            continue
-        sums.fill(0)
-        lane_weights.fill(0)
-        wanted.fill(0)
-        totals.fill(2 * leaf)
-        for lane in range(sizes[number]):
-            node = nodes[passes[number, lane]]
-            held, counts = rows[node.sample, node.start : node.stop], weights[node.sample]
-            totals[0, lane] = node.weight
-            scales[lane, 2] = _centre(node, values[node.label], counts, held, exact[lane])
-            scales[lane, 0], scales[lane, 1] = _fill_lane(
-                lane, exact[lane], counts, held, sums, lane_weights, leaf
-            )
-            if lane and node.key == nodes[passes[number, lane - 1]].key:
-                draw_of[lane] = draw_of[lane - 1]
-            else:
-                draw_of[lane] = lane
-                draw_columns(node.key, tried, drawn[lane])
-                for column in drawn[lane, :tried]:
-                    wanted[column] = 1
-        _bound_columns(order, wanted, sums, lane_weights, totals, leaf, bounds)
-        for lane in range(sizes[number]):
-            node = nodes[passes[number, lane]]
-            held, counts = rows[node.sample, node.start : node.stop], weights[node.sample]
-            gain, column, below, above = _best_cut(
-                x,
-                order,
-                place,
-                drawn[draw_of[lane], :tried],
-                bounds[:, lane],
-                scales[lane, 0],
-                scales[lane, 1],
-                exact[lane],
-                counts,
-                held,
-                node.weight,
-                leaf,
-                present,
-            )
-            if gain > 0:
-                low, high = x[below, column], x[above, column]
-                midpoint = low / 2 + high / 2
-                node.threshold = midpoint if low <= midpoint < high else low
-                node.column, node.gain = column, gain * scales[lane, 2] ** 2 * node.weight
-                node.middle = node.start + _partition(
-                    held, place[column], place[column, below], spare
-                )
+        _describe(node, *_held(node, samples))
+    passes, sizes = np.empty((len(nodes) + 2, LANES), np.int64), np.zeros(len(nodes) + 2, np.int64)
+    _share_passes(nodes, columns.leaf, passes, sizes)
+    for number, size in enumerate(sizes):
+        if size and columns.tried:
+            _search_pass(columns, work, nodes, passes[number, :size], samples)

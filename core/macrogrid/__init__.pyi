@@ -48,6 +48,7 @@ from .errors import listing as listing
 from .errors import notice as notice
 from .errors import unknown as unknown
 from .evaluation import evaluate as evaluate
+from .evaluation import figure as figure
 from .hookspecs import hookimpl as hookimpl
 from .loading import load as load
 from .panel import Panel as Panel
@@ -56,3 +57,4 @@ from .panel import Vintages as Vintages
 from .registry import plugins as plugins
 from .resolving import resolve as resolve
 from .result import Result as Result
+from .result import open as open

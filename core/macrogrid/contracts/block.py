@@ -140,15 +140,15 @@ class Block(Plugin):
         """Whether, once fitted, a row of its answer depends on no later row; see `Transform`."""
         return False
 
-    def history(self, year: int) -> int:
-        """How many earlier periods a row needs. A rolling window keeps that many more."""
-        return year
+    def history(self, year: int) -> int | None:
+        """How many earlier periods a row needs. A rolling window keeps that many, or a year."""
+        return None
 
     def columns(self, inputs: Inputs) -> pd.DataFrame | Columns:
         raise NotImplementedError(f"{type(self).__name__} must define `columns` or `fit`.")
 
     def fit(self, inputs: Inputs) -> BlockFunction:
-        """Estimate on `inputs`. The answer is applied to them and, in a fixed window, to later ones."""
+        """Estimate on `inputs`. The answer is applied to them, and later in a fixed window."""
         return self.columns
 
 

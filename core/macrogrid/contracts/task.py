@@ -33,7 +33,7 @@ class Part:
 class Task:
     """All the labels of one target on one feature set. Treat its arrays as read-only.
 
-    A label's forecast must not depend on which other labels share the task.
+    A forecast must not depend on which other labels, or other forecast rows, share the task.
     """
 
     #: [row, column]: every complete row so far, oldest first, whether it trains or not.
@@ -45,6 +45,8 @@ class Task:
     #: The period ordinals of the rows of `x` and of `new`.
     periods: Positions
     new_periods: Positions
+    #: Whether this is a fixed window or a tuning fold, however many rows `new` has.
+    many: bool = False
     labels: tuple[Label, ...]
     parts: tuple[Part, ...]
     #: The number of periods in a year.
@@ -67,6 +69,7 @@ class Task:
             new=new,
             periods=np.arange(len(x)),
             new_periods=len(x) + np.arange(len(new)),
+            many=len(new) > 1,
             labels=tuple(Label(step, step) for step in range(1, y.shape[1] + 1)),
             parts=(Part("x", names, names, [0] * len(names)),),
             year=year,

@@ -1,0 +1,7 @@
+"""`python -m macrogrid` is the `macrogrid` command."""
+
+import sys
+
+from macrogrid.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,46 @@
+"""`macrogrid plugins`: lists the installed plugins, or shows one's help."""
+
+import argparse
+import itertools
+
+from macrogrid import registry
+from macrogrid.cli.main import DONE
+from macrogrid.hookspecs import KINDS
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("kind", nargs="?", metavar="KIND", help=", ".join(KINDS.values()))
+    parser.add_argument("name", nargs="?", metavar="NAME", help="show this one's help and settings")
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    if arguments.name:
+        _show(registry.singular(arguments.kind), arguments.name)
+    else:
+        _list(arguments.kind)
+    return DONE
+
+
+def _list(kind: str | None) -> None:
+    plugins = registry.catalogue(kind)
+    width = max((len(plugin["name"]) for plugin in plugins), default=0)
+    for one, some in itertools.groupby(plugins, lambda plugin: plugin["kind"]):
+        print(KINDS[one])
+        for plugin in some:
+            package = "" if plugin["package"] == "macrogrid" else f" [{plugin['package']}]"
+            print(f"  {plugin['name']:<{width}}  {plugin['summary']}{package}")
+        print()
+    print("`macrogrid plugins KIND NAME` shows a plugin's settings.")
+
+
+def _show(kind: str, name: str) -> None:
+    from macrogrid.describing import help_of
+
+    entry = registry.entry_point(kind, name)
+    text, settings = help_of(registry.plugin_class(kind, name))
+    print(f"{entry.name} ({kind}, from {registry.package_of(entry)})\n\n{text}\n")
+    print(
+        "\n  ".join(["Settings, with their defaults:", *settings])
+        if settings
+        else "It has no settings."
+    )

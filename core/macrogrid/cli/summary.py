@@ -1,0 +1,49 @@
+"""The lines around a league table: what was run, what failed, and what to know."""
+
+from rich.console import Console
+
+from macrogrid.errors import listing
+from macrogrid.result import Result
+
+MOST_SHOWN = 10
+
+
+def plain_console() -> Console:
+    """A console that never reads users' text as markup."""
+    return Console(markup=False, highlight=False, emoji=False)
+
+
+def print_heading(result: Result, console: Console) -> None:
+    resolved = result.manifest["resolved"]
+    start, end = min(one["start"] for one in resolved), max(one["end"] for one in resolved)
+    cells = f"{len(result.cells):,} cell{'s' if len(result.cells) > 1 else ''}"
+    console.print(
+        f"{result.manifest['name']}: {cells}, {start}..{end}, {result.timing}", style="bold"
+    )
+
+
+def print_summary(result: Result, console: Console) -> None:
+    console.print()
+    for note in result.notes[:MOST_SHOWN]:
+        console.print(f"Note: {note}", style="dim", soft_wrap=True)
+    if len(result.notes) > MOST_SHOWN:
+        console.print(
+            f"{len(result.notes) - MOST_SHOWN} more notes are in manifest.json.", style="dim"
+        )
+    _print_failures(result, console)
+    made = result.manifest["forecasts"] - result.reused
+    counts = f"{made:,} forecasts computed, {result.reused:,} already stored"
+    console.print(f"{counts}. The run is in {result.folder}", soft_wrap=True)
+
+
+def _print_failures(result: Result, console: Console) -> None:
+    failures = result.failures
+    if failures.empty:
+        return
+    console.print(f"{len(failures):,} forecasts failed:", style="bold red")
+    counts = failures["message"].value_counts()
+    for message, count in counts.head(MOST_SHOWN).items():
+        learners = listing(failures["learner"][failures["message"] == message].unique(), most=3)
+        console.print(f"{count:>7,} x {message} ({learners})", soft_wrap=True)
+    if len(counts) > MOST_SHOWN:
+        console.print(f"The {len(counts) - MOST_SHOWN:,} other messages are in the failures table.")

@@ -1,0 +1,63 @@
+"""What happened: the values that forecasts are scored against."""
+
+import functools
+
+import numpy as np
+
+from macrogrid.cells import Cell, Experiment
+from macrogrid.changes import Changes
+from macrogrid.contracts.base import Array, Positions
+from macrogrid.history import RealTime
+from macrogrid.moment import Moment
+from macrogrid.panel import Panel
+from macrogrid.treatment import prepared
+
+
+class Outcomes:
+    """Outcomes come from the data as published. Only the `prepare` steps touch them."""
+
+    def __init__(self) -> None:
+        self._panel = functools.lru_cache(maxsize=4)(self._prepared)
+        self._changes = functools.lru_cache(maxsize=20_000)(self._changes_in)
+
+    def actual(self, cell: Cell, replication: int, origins: Positions, late: Positions) -> Array:
+        """The outcome of each forecast, whose target was `late` periods behind at its origin."""
+        history, values = cell.experiment.history, np.full(len(origins), np.nan)
+        dates = origins + cell.horizon
+        if cell.actual == "first" and isinstance(history, RealTime):
+            for release in history.origins[history.origins >= dates.min()].tolist():
+                due = np.isnan(values) & (dates <= release)
+                if due.any():
+                    values[due] = self.known_at(release, cell, replication, origins[due], late[due])
+        due = np.isnan(values)
+        values[due] = self.known_at(None, cell, replication, origins[due], late[due])
+        return values
+
+    def known_at(
+        self, moment: int | None, cell: Cell, replication: int, origins: Positions, late: Positions
+    ) -> Array:
+        """The outcomes as they could be computed at the origin `moment`, or today for None."""
+        job, values = cell.job, np.full(len(origins), np.nan)
+        start, changes = self._changes(cell.experiment, replication, moment, job.target, job.change)
+        for behind in np.unique(late).tolist():
+            outcome = changes.label(cell.scheme.outcome(cell.horizon + behind))
+            rows = origins - behind - start
+            inside = (late == behind) & (rows >= 0) & (rows < len(outcome))
+            values[inside] = outcome[rows[inside]]
+        return values
+
+    def _changes_in(
+        self, experiment: Experiment, replication: int, moment: int | None, name: str, change: str
+    ) -> tuple[int, Changes]:
+        panel = self._panel(experiment, replication, moment)
+        levels = (
+            panel.levels[name].to_numpy(float, copy=True) if name in panel.levels else np.empty(0)
+        )
+        return int(panel.periods.asi8[0]), Changes.of(levels, change)
+
+    @staticmethod
+    def _prepared(experiment: Experiment, replication: int, moment: int | None) -> Panel:
+        history, treatment = experiment.history, experiment.treatment
+        if moment is None:
+            return prepared(treatment.coded(history.whole(replication)), treatment.prepare)
+        return Moment(treatment, history.release(moment, replication), moment).panel

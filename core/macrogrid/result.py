@@ -1,0 +1,122 @@
+"""What a run gives back, fresh or from its store."""
+
+import json
+import os
+import warnings
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import pandas as pd
+
+from macrogrid import evaluation, league, tables
+from macrogrid.cells import CELL_KEYS
+from macrogrid.contracts.evaluator import Race
+from macrogrid.errors import Notice
+from macrogrid.store import Store
+from macrogrid.study import Study
+from macrogrid.tables import SCHEMAS, Tables
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@attrs.frozen(eq=False, repr=False, slots=False)
+class Result:
+    """A run's tables. Each names its rows by target, horizon, scheme, features and learner."""
+
+    study: Study
+    _tables: Tables
+    #: The resolved study, the data's fingerprint and package versions, as in `manifest.json`.
+    manifest: dict[str, Any]
+    folder: Path | None = None
+    #: How many forecasts this run took from its store.
+    reused: int = 0
+
+    def __repr__(self) -> str:
+        made, failed = (len(self._tables[name]) for name in ("forecasts", "failures"))
+        state = "" if self.finished else f", unfinished: {self.manifest['forecasts']:,} planned"
+        return (
+            f"<Result {self.manifest['name']}: {len(self.cells):,} cells, {made:,} forecasts, "
+            f"{failed:,} failures, {self.timing}{state}>"
+        )
+
+    @cached_property
+    def forecasts(self) -> pd.DataFrame:
+        """The keys, `origin`, `date`, `forecast`, `actual`, `grid` and `replication`."""
+        return self._frame("forecasts")
+
+    @cached_property
+    def failures(self) -> pd.DataFrame:
+        """The forecasts that could not be made, each with its `message`."""
+        return self._frame("failures")
+
+    @cached_property
+    def settings(self) -> pd.DataFrame:
+        """A row for each tuning of each cell's `label`: `tuned_at`, and a dict of `settings`."""
+        table = self._frame("settings").drop(columns=["origin", "date"])
+        table = table.drop_duplicates(ignore_index=True)
+        return table.assign(settings=[json.loads(text) for text in table["settings"]])
+
+    @cached_property
+    def details(self) -> pd.DataFrame:
+        """What learners recorded about their fits: a `name` and `value` for a `label`."""
+        table = self._frame("details")
+        return table.assign(value=pd.Series([json.loads(v) for v in table["value"]], dtype=object))
+
+    @cached_property
+    def cells(self) -> pd.DataFrame:
+        """Every cell of the study, in its order, with forecasts or without."""
+        return pd.DataFrame(self.manifest["cells"], columns=CELL_KEYS)
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know: codes chosen, series dropped, origins skipped."""
+        return list(self.manifest["notes"])
+
+    @property
+    def finished(self) -> bool:
+        return bool(self.manifest["finished"])
+
+    @property
+    def timing(self) -> str:
+        """`real-time` on vintages, `pseudo-real-time` on one vintage, or `simulated`."""
+        return " and ".join(dict.fromkeys(one["timing"] for one in self.manifest["resolved"]))
+
+    @cached_property
+    def race(self) -> Race:
+        study = self.study
+        return Race.of(self.forecasts, study.benchmark, self.cells, study.seed, self)
+
+    def evaluate(self, evaluator: Any, **settings: Any) -> pd.DataFrame:
+        """An evaluator's table; see `macrogrid.evaluate`."""
+        return evaluation.evaluate(self.race, evaluator, **settings)
+
+    def figure(self, evaluator: Any, **settings: Any) -> "Figure":
+        """An evaluator's figure."""
+        return evaluation.figure(self.race, evaluator, **settings)
+
+    def league(self) -> pd.DataFrame:
+        """The study's evaluators side by side, with the best cell of each contest first."""
+        return league.league(self)
+
+    def _frame(self, name: str) -> pd.DataFrame:
+        return tables.to_frame(self._tables[name], self.manifest["frequency"])
+
+
+def open(folder: str | os.PathLike[str]) -> Result:
+    """A stored run, finished or not. It needs neither its data nor its plugins."""
+    store = Store(Path(folder).expanduser())
+    manifest = store.manifest()
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", Notice)
+        read = {
+            name: store.read(name, store.parts(name, manifest["revision"]))[0] for name in SCHEMAS
+        }
+    for damage in caught:
+        warnings.warn(damage.message, stacklevel=2)
+        manifest["notes"].append(str(damage.message))
+    rows = sum(len(read[name]) for name in ("forecasts", "failures"))
+    manifest["finished"] &= not caught and rows >= manifest["forecasts"]
+    return Result(Study(manifest["study"]), read, manifest, store.folder)

@@ -1,0 +1,116 @@
+"""Runs a study: plans it, makes what is missing, and combines."""
+
+import contextlib
+import warnings
+from collections.abc import Iterator
+
+from macrogrid import describing, manifest, tables
+from macrogrid.cluster import DaskPool
+from macrogrid.combining import check_combiners, combine
+from macrogrid.contracts.evaluator import Race
+from macrogrid.dispatch import dispatch
+from macrogrid.keeping import Keeper
+from macrogrid.ledger import Ledger
+from macrogrid.planning import plan_cells
+from macrogrid.pools import LocalPool, Pool
+from macrogrid.progress import progress_bar
+from macrogrid.result import Result
+from macrogrid.scheduling import Schedule
+from macrogrid.store import Store
+from macrogrid.study import Study
+from macrogrid.units import Done, notes_of
+
+MAX_NOTES = 200
+
+
+@contextlib.contextmanager
+def noting(notes: list[str]) -> Iterator[None]:
+    """Add the notices and warnings raised inside to `notes`."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("default")
+        warnings.simplefilter("ignore", DeprecationWarning)
+        yield
+    _note(notes, notes_of(caught))
+
+
+def _note(notes: list[str], new: list[str]) -> None:
+    notes[:] = list(dict.fromkeys([*notes, *new]))[:MAX_NOTES]
+
+
+def checked_ledger(study: Study, notes: list[str]) -> Ledger:
+    """The study's ledger, once every name and setting in it has been checked."""
+    study.evaluators, study.jobs  # noqa: B018  Reading them checks them.
+    with noting(notes):
+        ledger = Ledger(plan_cells(study))
+        cells = check_combiners(study, ledger)
+        if study.benchmark is not None:
+            # A race with no forecasts yet refuses a benchmark that it does not have.
+            nothing = tables.to_frame(tables.joined("forecasts", []), ledger.freq)
+            Race.of(
+                nothing,
+                study.benchmark,
+                cells.drop_duplicates("learner"),
+                result=Result(study, {}, {}),
+            )
+    return ledger
+
+
+def run_study(study: Study) -> Result:
+    notes: list[str] = []
+    ledger = checked_ledger(study, notes)
+    store = Store(study.out) if study.out else None
+    keeper = Keeper(ledger, store, manifest.describe(study, ledger))
+    with contextlib.ExitStack() as stack:
+        cluster = stack.enter_context(_cluster(study, ledger))
+        if store:
+            stack.enter_context(store.claimed())
+        on_the_store: list[str] = []
+        with noting(on_the_store):
+            keeper.resume()
+        _note(keeper.about["notes"], notes)
+        reused = len(ledger) - len(ledger.missing)
+        if reused < len(ledger):
+            _make_missing(study, keeper, cluster)
+        with noting(keeper.about["notes"]):
+            cells, combined = combine(study, ledger)
+        keeper.about["cells"] += cells
+        keeper.finish(combined)
+    about = keeper.about | {"notes": [*on_the_store, *keeper.about["notes"]]}
+    return Result(study, keeper.tables(), about, study.out, reused)
+
+
+@contextlib.contextmanager
+def _cluster(study: Study, ledger: Ledger) -> Iterator[Pool | None]:
+    if study["scheduler"] is None:
+        yield None
+        return
+    plugins = manifest.plugins_of(ledger.cells)
+    needs = {(cls.kind, entry.name): describing.version(cls) for cls, entry in plugins.items()}
+    with contextlib.closing(DaskPool(study["scheduler"], needs)) as pool:
+        yield pool
+
+
+def _make_missing(study: Study, keeper: Keeper, cluster: Pool | None) -> None:
+    ledger = keeper.ledger
+    schedule, missing = Schedule(ledger), ledger.missing
+    workers = cluster.slots() if cluster else study.jobs or cores()
+    units = schedule.units(missing, workers)
+    local = LocalPool(workers) if workers > 1 and not cluster else Pool()
+    with progress_bar(len(ledger), len(ledger) - len(missing)) as advance:
+
+        def report(done: Done) -> None:
+            advance(len(done.rows))
+            _note(keeper.about["notes"], done.notes)
+
+        try:
+            dispatch(units, schedule, cluster or local, keeper, report)
+        finally:
+            local.close()
+            keeper.save()
+
+
+def cores() -> int:
+    """The cores that this process may use, within a container's or a scheduler's limits."""
+    import loky
+
+    return int(loky.cpu_count())

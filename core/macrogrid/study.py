@@ -1,0 +1,201 @@
+"""A study: its keys as written, from a file or a name, with the caller's overrides."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import attrs
+
+from macrogrid import describing, values
+from macrogrid.contracts.source import Source
+from macrogrid.errors import MacrogridError, unknown
+from macrogrid.grid import StudyGrid, changes_of, horizons_of
+from macrogrid.keys import KEYS
+from macrogrid.loading import names_a_source
+from macrogrid.resolving import resolve
+from macrogrid.values import items
+
+MAX_FILE_BYTES = 10_000_000
+Keys = dict[str, Any]
+
+
+@attrs.frozen(eq=False, slots=False)
+class Study:
+    """Plugins are resolved on first use, so that a stored run opens without them."""
+
+    keys: Keys
+
+    @classmethod
+    def of(cls, study: Any = None, **overrides: Any) -> Self:
+        """From a study's name, its file, a dict of its keys or another `Study`."""
+        keys = _checked(_keys_of(study))
+        given = {key: value for key, value in _checked(overrides).items() if value is not None}
+        if "data" in given:
+            given["data"] = _anchored(given["data"], Path.cwd())
+        return cls(_overridden(keys, given))
+
+    def __getitem__(self, key: str) -> Any:
+        return self.keys.get(key, KEYS[key].default)
+
+    @property
+    def name(self) -> str:
+        data = self["data"]
+        from_data = Path(data).stem if isinstance(data, str) and os.path.exists(data) else "study"
+        return str(self["name"] or from_data)
+
+    @property
+    def written_grids(self) -> list[Keys]:
+        """Each grid's keys, over the study's."""
+        common = {key: self[key] for key in KEYS} | {"name": ""}
+        return [common | grid for grid in self.keys.get("grids") or [{}]]
+
+    @cached_property
+    def grids(self) -> tuple[StudyGrid, ...]:
+        return tuple(StudyGrid.of(str(keys["name"]), keys) for keys in self.written_grids)
+
+    @cached_property
+    def evaluators(self) -> tuple[Any, ...]:
+        return tuple(resolve("evaluator", item) for _, item in values.written(self["evaluators"]))
+
+    @property
+    def evaluator_labels(self) -> tuple[str, ...]:
+        return tuple(
+            name or values.text_of(item) for name, item in values.written(self["evaluators"])
+        )
+
+    @property
+    def benchmark(self) -> str | None:
+        return None if self["benchmark"] is None else values.text_of(self["benchmark"])
+
+    @property
+    def exclude(self) -> tuple[str, ...]:
+        spans = (str(span) for keys in self.written_grids for span in items(keys["exclude"]))
+        return tuple(dict.fromkeys(spans))
+
+    @property
+    def seed(self) -> int:
+        return values.whole("seed", self["seed"], 0, 2**63)
+
+    @property
+    def jobs(self) -> int | None:
+        return values.optional_whole("jobs", None if self["jobs"] == -1 else self["jobs"], 1, 4096)
+
+    @property
+    def out(self) -> Path | None:
+        return None if self["out"] is None else Path(str(self["out"])).expanduser()
+
+    def as_json(self) -> Keys:
+        """The keys that bear on the result, with objects as text."""
+        where = ("jobs", "scheduler", "out")
+        return {key: _as_json(value) for key, value in self.keys.items() if key not in where}
+
+
+def _as_json(value: Any) -> Any:
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, Mapping):
+        return {str(key): _as_json(item) for key, item in value.items()}
+    if getattr(value, "ndim", 0) == 2:
+        return f"<a {type(value).__name__}>"
+    if isinstance(value, list | tuple | range | set) or getattr(value, "ndim", 0) == 1:
+        named = hasattr(value, "to_dict")
+        return _as_json(value.to_dict()) if named else [_as_json(item) for item in value]  # type: ignore[union-attr]
+    return describing.label(value) if hasattr(value, "kind") else " ".join(str(value).split())
+
+
+def _keys_of(study: Any) -> Keys:
+    if study is None or isinstance(study, Mapping):
+        return dict(study or {})
+    if isinstance(study, Study):
+        return study.keys
+    if isinstance(study, os.PathLike) or (isinstance(study, str) and _is_a_path(study)):
+        return _read(Path(study).expanduser())
+    if not isinstance(study, str) and not hasattr(study, "kind"):
+        raise MacrogridError("A study is a name or a TOML file. Pass the data as data=...")
+    named = resolve("study", study)
+    return {"name": describing.label(named).partition("(")[0]} | named.keys()
+
+
+def _is_a_path(text: str) -> bool:
+    return os.path.isfile(text) or ("(" not in text and any(mark in text for mark in "./\\"))
+
+
+def _read(file: Path) -> Keys:
+    try:
+        if file.stat().st_size > MAX_FILE_BYTES:
+            raise MacrogridError(f"{file} is over {MAX_FILE_BYTES:,} bytes: too large for a study.")
+        keys = _checked(tomllib.loads(file.read_text(encoding="utf-8-sig")))
+    except (OSError, ValueError, RecursionError) as error:
+        hint = "" if file.suffix == ".toml" else " A study is a TOML file; data goes after --data."
+        raise MacrogridError(f"Cannot read the study {file}: {error}.{hint}") from None
+    folder = file.resolve().parent
+    for table in (keys, *keys.get("grids", ())):
+        if "data" in table:
+            table["data"] = _anchored(table["data"], folder)
+    if "out" in keys:
+        keys["out"] = str(folder / Path(str(keys["out"])).expanduser())
+    return {"name": file.stem} | keys
+
+
+def _anchored(data: Any, folder: Path) -> Any:
+    """`data` with its relative paths made absolute, where they exist under `folder`."""
+    if isinstance(data, str) and not os.path.exists(folder / data) and names_a_source(data):
+        source = resolve("source", data)
+        anchored = _anchored(source, folder)
+        return data if anchored == source else anchored
+    if isinstance(data, str | os.PathLike):
+        path = folder / Path(data).expanduser()
+        return os.path.normpath(path) if os.path.exists(path) else os.fspath(data)
+    if isinstance(data, list | tuple):
+        return type(data)(_anchored(item, folder) for item in data)
+    if isinstance(data, Source) and isinstance(getattr(data, "data", None), str | tuple):
+        return attrs.evolve(data, data=_anchored(data.data, folder))  # type: ignore[misc, attr-defined]
+    return data
+
+
+def _checked(keys: Mapping[str, Any], *, in_grid: bool = False) -> Keys:
+    checked = {key.casefold().replace("-", "_"): value for key, value in keys.items()}
+    for key in checked:
+        if key not in KEYS and (key != "grids" or in_grid):
+            raise unknown("study key", key, [*KEYS, "grids"])
+        if in_grid and key != "name" and KEYS[key].whole:
+            raise MacrogridError(f"{key} is set for the whole study, above the first [[grids]].")
+    if checked.get("grids") is not None:
+        grids = checked["grids"]
+        if not isinstance(grids, list | tuple) or not all(isinstance(g, Mapping) for g in grids):
+            raise MacrogridError("Write each grid as a table under its own [[grids]].")
+        checked["grids"] = [_checked(grid, in_grid=True) for grid in grids]
+    return checked
+
+
+def _overridden(keys: Keys, given: Keys) -> Keys:
+    """The caller's keys win, in every grid of the study."""
+    if "grids" in given or not keys.get("grids"):
+        return _without_stale_changes(keys, given) | given
+    grids = [_without_stale_changes(grid, given) for grid in keys["grids"]]
+    replaced = set(given) - {"name"}
+    for key, read in (("targets", items), ("horizons", horizons_of)):
+        if key in given:
+            own = [read(grid.get(key, keys.get(key, KEYS[key].default))) for grid in grids]
+            wanted = read(given[key])
+            # Naming some of the study's own narrows it; naming others runs every grid on those.
+            if set(wanted) <= {item for some in own for item in some}:
+                kept = ([item for item in some if item in wanted] for some in own)
+                grids = [grid | {key: some} for grid, some in zip(grids, kept, strict=True) if some]
+                replaced.remove(key)
+    grids = [{key: grid[key] for key in grid if key not in replaced} for grid in grids]
+    return _without_stale_changes(keys, given) | given | {"grids": grids}
+
+
+def _without_stale_changes(keys: Keys, given: Keys) -> Keys:
+    """A study's `changes` for targets that the caller has replaced need not be in the data."""
+    if "targets" not in given or "changes" not in keys:
+        return keys
+    targets = {str(target).casefold() for target in items(given["targets"])}
+    changes = changes_of(keys["changes"])
+    return keys | {
+        "changes": {name: changes[name] for name in changes if name.casefold() in targets}
+    }

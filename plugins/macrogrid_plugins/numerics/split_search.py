@@ -135,10 +135,15 @@ def _sort_columns(x: mg.Array) -> tuple[NDArray[Any], Rows]:
     place = np.empty((columns, rows), dtype=np.uint16)
     for first in range(0, columns, 64):
         some = slice(first, first + 64)
-        ranked = np.argsort(np.ascontiguousarray(x[:, some].T))
-        order[some, :rows] = ranked * LANES
-        np.put_along_axis(place[some], ranked, np.arange(rows, dtype=np.uint16), axis=1)
+        _file_places(np.argsort(np.ascontiguousarray(x[:, some].T)), order[some], place[some])
     return order, place
+
+
+@kernel
+def _file_places(ranked: mg.Positions, order: NDArray[Any], place: Rows) -> None:
+    for column in range(len(ranked)):
+        for at, row in enumerate(ranked[column]):
+            order[column, at], place[column, np.uint64(row)] = row * LANES, at
 
 
 def _stops(steps: int) -> mg.Positions:

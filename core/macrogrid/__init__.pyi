@@ -47,6 +47,7 @@ from .errors import Notice as Notice
 from .errors import listing as listing
 from .errors import notice as notice
 from .errors import unknown as unknown
+from .estimating import plan as plan
 from .evaluation import evaluate as evaluate
 from .evaluation import figure as figure
 from .hookspecs import hookimpl as hookimpl

@@ -14,9 +14,6 @@ from macrogrid.hashing import Hashes, mixed, stable
 from macrogrid.history import History, RealTime
 from macrogrid.treatment import Treatment
 
-#: The columns that name a cell in every result table.
-CELL_KEYS = ["target", "horizon", "scheme", "features", "learner", "grid"]
-
 
 @attrs.frozen(eq=False, slots=False)
 class Job:
@@ -107,7 +104,7 @@ class Cell:
     replications: int
     #: With vintages, the release that it is scored against.
     actual: str
-    #: Its values of `CELL_KEYS`.
+    #: Its values of `forecast_tables.CELL`.
     names: tuple[str, int, str, str, str, str]
     #: Keys its stored work, with what each origin knew.
     key: int

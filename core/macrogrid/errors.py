@@ -1,8 +1,11 @@
 """The error that bad input raises, and the warning that becomes a run's note."""
 
+import contextlib
 import difflib
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+
+MAX_NOTES = 200
 
 
 class MacrogridError(Exception):
@@ -16,6 +19,27 @@ class Notice(UserWarning):
 def notice(message: str) -> None:
     """Tell the user something. A run keeps each distinct message once, in `result.notes`."""
     warnings.warn(message, Notice, stacklevel=2)
+
+
+@contextlib.contextmanager
+def noting(notes: list[str]) -> Iterator[None]:
+    """Add to `notes` the notices raised inside, and other warnings by their first line."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("default")
+        warnings.simplefilter("ignore", DeprecationWarning)
+        yield
+    add_notes(notes, map(_as_note, caught))
+
+
+def _as_note(warning: warnings.WarningMessage) -> str:
+    if issubclass(warning.category, Notice):
+        return str(warning.message)
+    first_line = str(warning.message).strip().partition("\n")[0]
+    return f"{warning.category.__name__}: {first_line[:200]}"
+
+
+def add_notes(notes: list[str], new: Iterable[str]) -> None:
+    notes[:] = list(dict.fromkeys([*notes, *new]))[:MAX_NOTES]
 
 
 def unknown(what: str, name: str, choices: Iterable[str]) -> MacrogridError:

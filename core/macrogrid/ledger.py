@@ -9,8 +9,9 @@ import pandas as pd
 import pyarrow as pa
 
 from macrogrid import tables
-from macrogrid.cells import CELL_KEYS, Cell
+from macrogrid.cells import Cell
 from macrogrid.contracts.base import Array, Mask, Positions
+from macrogrid.forecast_tables import CELL
 from macrogrid.outcomes import Outcomes
 from macrogrid.tables import Tables
 from macrogrid.tuning import Tuned
@@ -46,8 +47,8 @@ class Ledger:
         #: The settings tuned so far, by `Experiment.tuning_slot` and then by key.
         self.tuned: dict[int, dict[int, Tuned]] = {}
         self.outcomes = Outcomes()
-        self.names = pd.DataFrame([cell.names for cell in cells], columns=CELL_KEYS)
-        self._coded = {key: pd.factorize(self.names[key]) for key in CELL_KEYS if key != "horizon"}
+        self.names = pd.DataFrame([cell.names for cell in cells], columns=CELL)
+        self._coded = {key: pd.factorize(self.names[key]) for key in CELL if key != "horizon"}
         self._horizon = self.names["horizon"].to_numpy()
         self._outcome = pd.factorize(pd.Series([_outcome_key(cell) for cell in cells]))[0]
 

@@ -10,12 +10,13 @@ import numpy as np
 
 from macrogrid import describing
 from macrogrid.adapters import GivenRegressor
-from macrogrid.cells import CELL_KEYS, Cell, Experiment, Job, reads_predictors
+from macrogrid.cells import Cell, Experiment, Job, reads_predictors
 from macrogrid.contracts.block import Block, TargetLags
 from macrogrid.contracts.learner import AnyLearner, Learner
 from macrogrid.contracts.source import Simulation
 from macrogrid.dates import Dates, earliest_origin
 from macrogrid.errors import MacrogridError, notice
+from macrogrid.forecast_tables import CELL
 from macrogrid.grid import StudyGrid
 from macrogrid.hashing import stable
 from macrogrid.history import History, RealTime, Simulated
@@ -42,9 +43,7 @@ def plan_cells(study: Study) -> list[Cell]:
         raise MacrogridError("The grids of a study must have data of one frequency.")
     names, count = Counter(cell.names for cell in cells).most_common(1)[0]
     if count > 1:
-        keys = ", ".join(
-            f"{key} {name}" for key, name in zip(CELL_KEYS, names, strict=True) if name
-        )
+        keys = ", ".join(f"{key} {name}" for key, name in zip(CELL, names, strict=True) if name)
         raise MacrogridError(
             f"Two cells have the same keys ({keys}). Label them, or name the grids."
         )

@@ -96,3 +96,10 @@ def on_one_thread(function: Callable[..., Any], *args: Any) -> Any:
 
     with threadpool_limits(1):
         return function(*args)
+
+
+def cores() -> int:
+    """The cores that this process may use, within a container's or a scheduler's limits."""
+    import loky
+
+    return int(loky.cpu_count())

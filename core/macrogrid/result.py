@@ -2,7 +2,6 @@
 
 import json
 import os
-import warnings
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,9 +10,9 @@ import attrs
 import pandas as pd
 
 from macrogrid import evaluation, league, tables
-from macrogrid.cells import CELL_KEYS
 from macrogrid.contracts.evaluator import Race
-from macrogrid.errors import Notice
+from macrogrid.errors import notice, noting
+from macrogrid.forecast_tables import CELL
 from macrogrid.store import Store
 from macrogrid.study import Study
 from macrogrid.tables import SCHEMAS, Tables
@@ -68,7 +67,7 @@ class Result:
     @cached_property
     def cells(self) -> pd.DataFrame:
         """Every cell of the study, in its order, with forecasts or without."""
-        return pd.DataFrame(self.manifest["cells"], columns=CELL_KEYS)
+        return pd.DataFrame(self.manifest["cells"], columns=CELL)
 
     @property
     def notes(self) -> list[str]:
@@ -109,14 +108,13 @@ def open(folder: str | os.PathLike[str]) -> Result:
     """A stored run, finished or not. It needs neither its data nor its plugins."""
     store = Store(Path(folder).expanduser())
     manifest = store.manifest()
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", Notice)
-        read = {
-            name: store.read(name, store.parts(name, manifest["revision"]))[0] for name in SCHEMAS
-        }
-    for damage in caught:
-        warnings.warn(damage.message, stacklevel=2)
-        manifest["notes"].append(str(damage.message))
+    damage: list[str] = []
+    with noting(damage):
+        parts = {name: store.parts(name, manifest["revision"]) for name in SCHEMAS}
+        read = {name: store.read(name, some)[0] for name, some in parts.items()}
+    for message in damage:
+        notice(message)
     rows = sum(len(read[name]) for name in ("forecasts", "failures"))
-    manifest["finished"] &= not caught and rows >= manifest["forecasts"]
+    manifest["finished"] &= not damage and rows >= manifest["forecasts"]
+    manifest["notes"] += damage
     return Result(Study(manifest["study"]), read, manifest, store.folder)

@@ -1,7 +1,6 @@
 """Runs a study: plans it, makes what is missing, and combines."""
 
 import contextlib
-import warnings
 from collections.abc import Iterator
 
 from macrogrid import describing, manifest, tables
@@ -9,32 +8,17 @@ from macrogrid.cluster import DaskPool
 from macrogrid.combining import check_combiners, combine
 from macrogrid.contracts.evaluator import Race
 from macrogrid.dispatch import dispatch
+from macrogrid.errors import add_notes, noting
 from macrogrid.keeping import Keeper
 from macrogrid.ledger import Ledger
 from macrogrid.planning import plan_cells
-from macrogrid.pools import LocalPool, Pool
+from macrogrid.pools import LocalPool, Pool, cores
 from macrogrid.progress import progress_bar
 from macrogrid.result import Result
 from macrogrid.scheduling import Schedule
 from macrogrid.store import Store
 from macrogrid.study import Study
-from macrogrid.units import Done, notes_of
-
-MAX_NOTES = 200
-
-
-@contextlib.contextmanager
-def noting(notes: list[str]) -> Iterator[None]:
-    """Add the notices and warnings raised inside to `notes`."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("default")
-        warnings.simplefilter("ignore", DeprecationWarning)
-        yield
-    _note(notes, notes_of(caught))
-
-
-def _note(notes: list[str], new: list[str]) -> None:
-    notes[:] = list(dict.fromkeys([*notes, *new]))[:MAX_NOTES]
+from macrogrid.units import Done
 
 
 def checked_ledger(study: Study, notes: list[str]) -> Ledger:
@@ -67,7 +51,7 @@ def run_study(study: Study) -> Result:
         on_the_store: list[str] = []
         with noting(on_the_store):
             keeper.resume()
-        _note(keeper.about["notes"], notes)
+        add_notes(keeper.about["notes"], notes)
         reused = len(ledger) - len(ledger.missing)
         if reused < len(ledger):
             _make_missing(study, keeper, cluster)
@@ -100,17 +84,10 @@ def _make_missing(study: Study, keeper: Keeper, cluster: Pool | None) -> None:
 
         def report(done: Done) -> None:
             advance(len(done.rows))
-            _note(keeper.about["notes"], done.notes)
+            add_notes(keeper.about["notes"], done.notes)
 
         try:
             dispatch(units, schedule, cluster or local, keeper, report)
         finally:
             local.close()
             keeper.save()
-
-
-def cores() -> int:
-    """The cores that this process may use, within a container's or a scheduler's limits."""
-    import loky
-
-    return int(loky.cpu_count())

@@ -37,7 +37,7 @@ class Schedule:
 
     def units(self, rows: Positions, workers: int) -> list[Positions]:
         """The rows of each unit. Late origins cost most and come first, so workers end together."""
-        cells, basis = self.ledger.cell[rows], self._basis(rows)
+        cells, basis = self.ledger.cell[rows], self.basis(rows)
         replication, job = self.ledger.replication[rows], self._job[cells]
         stretch = -(basis // self._every[cells])
         apart = [(replication - 1) // REPLICATIONS_A_UNIT, self._experiment[cells]]
@@ -47,7 +47,8 @@ class Schedule:
         units = [ordered[some] for some in runs(*(column[order] for column in apart))]
         return self._enough(units, 4 * workers) if workers > 1 else units
 
-    def _basis(self, rows: Positions) -> Positions:
+    def basis(self, rows: Positions) -> Positions:
+        """The origin at which each row's forecast is estimated."""
         cells = self.ledger.cell[rows]
         return np.where(self._fixed[cells], self._first[cells], self.ledger.origin[rows])
 
@@ -69,7 +70,7 @@ class Schedule:
     def _halves(self, rows: Positions) -> list[Positions]:
         """Split a unit in a way that repeats no tuning or fit, or else leave it whole."""
         cells = self.ledger.cell[rows]
-        ways = [self.ledger.replication[rows], self._basis(rows), self._job[cells]]
+        ways = [self.ledger.replication[rows], self.basis(rows), self._job[cells]]
         if (self._tuned[cells] & ~self._fixed[cells]).any():
             del ways[1]
         for values in ways:
@@ -81,7 +82,8 @@ class Schedule:
 
     def by_job(self, rows: Positions) -> list[Positions]:
         jobs = self._job[self.ledger.cell[rows]]
-        return [rows[jobs == job] for job in np.unique(jobs)]
+        order = np.argsort(jobs, kind="stable")
+        return [rows[order[some]] for some in runs(jobs[order])]
 
     def unit(self, rows: Positions) -> Unit:
         """All that a worker needs, so that it never reads a file."""
@@ -89,7 +91,7 @@ class Schedule:
         numbers = ledger.cell[rows]
         cells: dict[int, Cell] = {at: ledger.cells[at] for at in np.unique(numbers).tolist()}
         whole = ledger.cells[numbers[0]].experiment
-        bases = np.unique(self._basis(rows)).tolist()
+        bases = np.unique(self.basis(rows)).tolist()
         needed = {*ledger.origin[rows].tolist(), *bases}
         if self._tuned[numbers].any():
             needed.update(*map(whole.tuning_origins, bases))

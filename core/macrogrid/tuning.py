@@ -1,6 +1,7 @@
 """Finds each label's tuned settings, tuning only where no earlier origin or run already has."""
 
 import json
+import time
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, cast
 
@@ -34,6 +35,8 @@ class Tunings:
 
     def __init__(self, known: dict[int, Tuned]) -> None:
         self.known = known
+        #: CPU time spent tuning.
+        self.seconds = 0.0
         self._too_short: set[int] = set()
 
     def of(
@@ -55,7 +58,9 @@ class Tunings:
             tried = (self.known, self._too_short)
             untried = [label for label in keys if not any(keys[label] in some for some in tried)]
             for batch in scene.batches(job, stance, untried, at):
+                started = time.process_time()
                 self._tune(batch, keys, regardless)
+                self.seconds += time.process_time() - started
             found |= {label: self.known[key] for label, key in keys.items() if key in self.known}
             if len(found) == len(labels):
                 break

@@ -3,19 +3,18 @@
 import itertools
 import math
 import time
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import attrs
 import numpy as np
 
-from macrogrid.cells import Cell, Experiment, Job
+from macrogrid.cells import Cell, Experiment
 from macrogrid.contracts.base import Positions
 from macrogrid.contracts.scheme import Label
-from macrogrid.errors import Notice
+from macrogrid.errors import noting
 from macrogrid.fitting import Learnt, learn, message_of
-from macrogrid.scene import Scene, Stance
+from macrogrid.scene import Batch, Scene, Stance
 from macrogrid.tuning import Tuned, Tunings, to_json
 
 
@@ -26,6 +25,11 @@ class Order(NamedTuple):
     cell: Cell
     replication: int
     origin: int
+
+    @property
+    def estimation(self) -> tuple[int, int]:
+        """The replication, and the origin at which the forecast is estimated."""
+        return self.replication, self.cell.basis(self.origin)
 
 
 class Fact(NamedTuple):
@@ -76,71 +80,73 @@ class Done:
 
 def work(unit: Unit, seconds: float = math.inf) -> Done:
     """Forecast origin by origin, stopping after the first that ends past `seconds`."""
-    deadline, done = time.monotonic() + seconds, Done()
-    tunings, reported = Tunings(dict(unit.tuned)), set[object]()
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("default")
-        warnings.simplefilter("ignore", DeprecationWarning)
-        for (replication, basis), together in itertools.groupby(unit.orders(), _estimation):
+    deadline, shift = time.monotonic() + seconds, Shift(unit)
+    with noting(shift.done.notes):
+        for _, together in itertools.groupby(unit.orders(), lambda order: order.estimation):
             orders = list(together)
-            scene = Scene(unit.experiment, replication, max(order.origin for order in orders))
-            for job, some in itertools.groupby(orders, lambda order: order.cell.job):
-                _do_job(scene, job, basis, list(some), tunings, done, reported)
+            scene = shift.scene(orders)
+            for _, some in itertools.groupby(orders, lambda order: order.cell.job):
+                shift.do_job(scene, list(some))
             if time.monotonic() > deadline:
                 break
-    done.notes = notes_of(caught)
-    return done
+    return shift.done
 
 
-def notes_of(caught: Sequence[warnings.WarningMessage]) -> list[str]:
-    """Notices as they are, and other warnings by their kind and first line."""
-    notes = (
-        str(one.message)
-        if issubclass(one.category, Notice)
-        else f"{one.category.__name__}: {str(one.message).strip().partition(chr(10))[0][:200]}"
-        for one in caught
-    )
-    return list(dict.fromkeys(notes))
+class Shift:
+    """One worker's turn at a unit."""
+
+    def __init__(self, unit: Unit) -> None:
+        self.experiment = unit.experiment
+        self.done = Done()
+        self.tunings = Tunings(dict(unit.tuned))
+        self._reported: set[object] = set()
+
+    def scene(self, orders: Sequence[Order]) -> Scene:
+        return Scene(self.experiment, orders[0].replication, max(one.origin for one in orders))
+
+    def do_job(self, scene: Scene, orders: Sequence[Order]) -> None:
+        """Make forecasts that share a job and the origin at which it is estimated."""
+        for stance, some in self._by_stance(scene, orders).items():
+            origins = sorted({order.origin for order in some})
+            learnt: dict[Label, Learnt] = {}
+            for batch in batches_for(scene, stance, some):
+                learnt |= learn(scene, batch, origins, self.tunings)
+            for order in some:
+                weights = order.cell.weights(stance.late)
+                self.done.add(order.row, stance.late, _assembled(order.origin, weights, learnt))
+                for label in weights:
+                    self._report(order, label, learnt[label])
+
+    def _by_stance(self, scene: Scene, orders: Sequence[Order]) -> dict[Stance, list[Order]]:
+        grouped: dict[Stance, list[Order]] = {}
+        for order in orders:
+            try:
+                stance = scene.stance(order.cell.job, order.cell.horizon, order.origin)
+                order.cell.weights(stance.late)
+            except Exception as error:
+                self.done.add(order.row, 0, message_of(error))
+            else:
+                grouped.setdefault(stance, []).append(order)
+        return grouped
+
+    def _report(self, order: Order, label: Label, learnt: Learnt) -> None:
+        """Pass on the facts of a fit and its settings, each once for a cell."""
+        row, tuned = order.row, learnt.tuned
+        if learnt.facts and self._is_news(order.cell, label, order.estimation):
+            facts = (Fact(row, str(label), name, to_json(value)) for name, value in learnt.facts)
+            self.done.facts += facts
+        if tuned and self._is_news(order.cell, tuned.key):
+            self.done.facts.append(Fact(row, str(label), "", tuned.settings, tuned))
+
+    def _is_news(self, *key: object) -> bool:
+        news = key not in self._reported
+        self._reported.add(key)
+        return news
 
 
-def _estimation(order: Order) -> tuple[int, int]:
-    return order.replication, order.cell.basis(order.origin)
-
-
-def _do_job(
-    scene: Scene,
-    job: Job,
-    basis: int,
-    orders: list[Order],
-    tunings: Tunings,
-    done: Done,
-    reported: set[object],
-) -> None:
-    for stance, some in _by_stance(scene, job, orders, done).items():
-        weights = [order.cell.weights(stance.late) for order in some]
-        origins = sorted({order.origin for order in some})
-        learnt: dict[Label, Learnt] = {}
-        for batch in scene.batches(job, stance, sorted(set().union(*weights)), basis):
-            learnt |= learn(scene, batch, origins, tunings)
-        for order, by_label in zip(some, weights, strict=True):
-            done.add(order.row, stance.late, _assembled(order.origin, by_label, learnt))
-            for label in by_label:
-                done.facts += _news(order, label, learnt[label], reported)
-
-
-def _by_stance(
-    scene: Scene, job: Job, orders: list[Order], done: Done
-) -> dict[Stance, list[Order]]:
-    grouped: dict[Stance, list[Order]] = {}
-    for order in orders:
-        try:
-            stance = scene.stance(job, order.cell.horizon, order.origin)
-            order.cell.weights(stance.late)
-        except Exception as error:
-            done.add(order.row, 0, message_of(error))
-        else:
-            grouped.setdefault(stance, []).append(order)
-    return grouped
+def batches_for(scene: Scene, stance: Stance, orders: Sequence[Order]) -> list[Batch]:
+    labels = {label for order in orders for label in order.cell.weights(stance.late)}
+    return scene.batches(orders[0].cell.job, stance, sorted(labels), orders[0].estimation[1])
 
 
 def _assembled(
@@ -153,15 +159,3 @@ def _assembled(
             return value
         total += weight * value
     return total
-
-
-def _news(order: Order, label: Label, learnt: Learnt, reported: set[object]) -> list[Fact]:
-    """The facts of a fit and its settings, each once for a cell."""
-    news = []
-    if learnt.facts and (key := (order.cell, label, _estimation(order))) not in reported:
-        reported.add(key)
-        news += [Fact(order.row, str(label), name, to_json(value)) for name, value in learnt.facts]
-    if learnt.tuned and (order.cell, learnt.tuned.key) not in reported:
-        reported.add((order.cell, learnt.tuned.key))
-        news.append(Fact(order.row, str(label), "", learnt.tuned.settings, learnt.tuned))
-    return news

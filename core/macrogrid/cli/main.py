@@ -10,8 +10,13 @@ from macrogrid.errors import MacrogridError, unknown
 
 COMMANDS = {
     "run": "run or resume a study, and print its league table",
+    "plan": "count a study's cells and fits, and estimate its time and memory",
+    "forecast": "give today's forecast, with intervals",
+    "report": "write a stored run as a page, a table or a workbook",
     "inspect": "say what was read from a data file",
     "plugins": "list the plugins, or show one's settings",
+    "new": "write a plugin package to start from",
+    "check": "run the conformance checks on a plugin",
 }
 DONE, CELLS_FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 

@@ -34,7 +34,7 @@ class Transform(Plugin):
         raise NotImplementedError(f"{type(self).__name__} must define `apply` or `fit`.")
 
     def fit(self, panel: Panel) -> Callable[[Panel], pd.DataFrame]:
-        """Estimate on `panel`. The answer is applied to it and, in a fixed window, to longer ones."""
+        """Estimate on `panel`. The answer is applied to it, and later in a fixed window."""
         return self.apply
 
     def periods_lost(self, panel: Panel) -> int:

@@ -70,9 +70,8 @@ class _Model:
                 "Factors need periods in which no series is missing. "
                 "Put `em` or `balanced` among the transforms."
             )
-        rows = values if complete.all() else values[complete]
-        self._scaling = Scaling.of(rows)
-        self.components = Components.of(self._scaling(rows))
+        self._scaling, z = Scaling.fitted(values if complete.all() else values[complete])
+        self.components = Components.of(z)
 
     def scores(self, inputs: mg.Inputs, count: int) -> mg.Array:
         return dots(self._scaling(self._values(inputs)), self.components.loadings[:, :count].T)

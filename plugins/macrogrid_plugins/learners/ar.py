@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import attrs
-import numpy as np
 
 import macrogrid as mg
 from macrogrid_plugins.numerics.bic import BicRegression, Candidates, Wholes, listed
@@ -24,8 +23,7 @@ class Ar(BicRegression):
         return [mg.TargetLags(max(self._orders(year)))]
 
     def candidates(self, task: mg.Task) -> Candidates:
-        no_factors = np.empty((0, 0), dtype=np.int64)
-        return Candidates(np.arange(task.x.shape[1]), no_factors, self._orders(task.year), [0], [0])
+        return Candidates.of(task.x.shape[1], 1, 0, self._orders(task.year), (1,), (0,))
 
     def facts(self, factors: int, factor_lags: int, target_lags: int) -> dict[str, int]:
         return {"lags": target_lags}

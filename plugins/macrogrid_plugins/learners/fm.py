@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import attrs
-import numpy as np
 
 import macrogrid as mg
 from macrogrid_plugins.blocks.factors import Factors
@@ -35,10 +34,10 @@ class Fm(BicRegression):
         return [mg.TargetLags(target_lags), Factors(factors, factor_lags, self.of)]
 
     def candidates(self, task: mg.Task) -> Candidates:
-        own = task.own
-        depth = task.lags[~own].max(initial=0) + 1
-        grid = np.flatnonzero(~own).reshape(depth, -1)
-        return Candidates(np.flatnonzero(own), grid, *self._counts(task.year))
+        lags = task.parts[-1].lags
+        depth = max(lags, default=0) + 1
+        own = task.x.shape[1] - len(lags)
+        return Candidates.of(own, depth, len(lags) // depth, *self._counts(task.year))
 
     def facts(self, factors: int, factor_lags: int, target_lags: int) -> dict[str, int]:
         return {"factors": factors, "factor_lags": factor_lags, "target_lags": target_lags}

@@ -44,8 +44,7 @@ def _by_shared_moments(task: mg.Task, label: int) -> tuple[float, mg.Array] | No
 
 
 def _of_least_norm(x: mg.Array, y: mg.Array) -> tuple[float, mg.Array]:
-    scaling = Scaling.of(x)
-    z, centred = scaling(x), y - y.mean()
+    (scaling, z), centred = Scaling.fitted(x), y - y.mean()
     # Centring leaves the rows one dimension short; the added one restores it and changes no slope.
     dual = _solved(z @ z.T + 1.0, centred) if z.shape[1] >= len(z) else None
     scaled = np.linalg.lstsq(z, centred, rcond=_SINGULAR)[0] if dual is None else dual @ z

@@ -27,10 +27,21 @@ class Scaling:
 
     @classmethod
     def of(cls, x: mg.Array) -> Self:
-        mean = x.mean(axis=0)
+        return cls._with_centred(x)[0]
+
+    @classmethod
+    def fitted(cls, x: mg.Array) -> tuple[Self, mg.Array]:
+        """The scaling of `x`, and `x` standardised."""
+        scaling, centred = cls._with_centred(x)
+        centred /= scaling.spread
+        return scaling, centred
+
+    @classmethod
+    def _with_centred(cls, x: mg.Array) -> tuple[Self, mg.Array]:
+        mean = x.sum(axis=0) / len(x)
         centred = x - mean
         spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(x))
-        return cls(mean, np.where(spread > CONSTANT * np.abs(mean), spread, np.inf))
+        return cls(mean, np.where(spread > CONSTANT * np.abs(mean), spread, np.inf)), centred
 
     @property
     def varies(self) -> mg.Mask:
@@ -42,7 +53,7 @@ class Scaling:
 
 def standardised(x: mg.Array) -> mg.Array:
     """`x` with columns of mean 0 and variance 1; constant ones become 0."""
-    return Scaling.of(x)(x)
+    return Scaling.fitted(x)[1]
 
 
 @attrs.frozen(eq=False)

@@ -99,8 +99,8 @@ class _Panel:
         self._holes = np.flatnonzero(np.isnan(self._x))
         self._series, self._periods = np.divmod(self._holes, len(values))
         self._x.flat[self._holes] = np.nanmean(self._x, axis=1)[self._series]
-        self._scaling = Scaling.of(x.T)
-        self._z = np.ascontiguousarray(self._scaling(x.T).T)
+        self._scaling, z = Scaling.fitted(x.T)
+        self._z = z.T
         # The Gram matrix is taken along the shorter side.
         self._wide = len(x) > len(values)
         whole = self._z[self.holed :]

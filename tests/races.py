@@ -96,7 +96,7 @@ def result_of(forecasts, evaluators=("relative_rmse", "dm", "mcs"), exclude=(), 
     """As much of a result as the league table reads."""
     study = SimpleNamespace(
         evaluators=[mg.resolve("evaluator", text) for text in evaluators],
-        evaluator_labels=evaluators,
+        evaluator_labels=[str(text) for text in evaluators],
         exclude=exclude,
     )
     return SimpleNamespace(race=mg.Race.of(forecasts, **options), study=study)

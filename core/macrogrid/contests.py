@@ -31,6 +31,7 @@ def arrange(
     size = group.max() + 1
     contests = []
     for members, lines in zip(_split(group, size), _split(group[rows.cell], size), strict=True):
+        target, horizon, replication = names[members[0]]
         dates, predicted, actual = _matrices(rows, members, lines)
         for chosen, outcome in _comparable(actual, scheme[members]):
             known = ~np.isnan(outcome)
@@ -39,7 +40,9 @@ def arrange(
             periods, nobody = calendar(dates[known].tobytes()), np.full(len(chosen), -1)
             at = members[chosen]
             contests.append(
-                Contest(*names[at[0]], periods, outcome, matrix, at, nobody, keys, seed)
+                Contest(
+                    target, horizon, replication, periods, outcome, matrix, at, nobody, keys, seed
+                )
             )
     return keys, tuple(sorted(contests, key=lambda contest: contest.rows[0]))
 
@@ -134,7 +137,7 @@ def _learner(race: Race, name: str) -> str:
     wanted = _folded(name)
     found = [text for text in labels if _folded(text) == wanted]
     if not found:
-        entries = {text: entry_of(type(one)) for text, one in _named(race, "learners").items()}
+        entries = {text: entry_of(one.__class__) for text, one in _named(race, "learners").items()}
         names = {text: entry.name for text, entry in entries.items() if entry}
         found = [text for text in labels if _folded(names.get(text, text.split("(")[0])) == wanted]
     if not found:

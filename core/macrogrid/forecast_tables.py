@@ -37,24 +37,30 @@ def read_rows(forecasts: pd.DataFrame, cells: pd.DataFrame | None) -> Rows:
         )
     if twice := set(forecasts.columns[forecasts.columns.duplicated()]) & {*KEYS, *NEEDED}:
         raise MacrogridError(f"The table of forecasts has the column {listing(twice)} twice.")
-    given = [key for key in KEYS if key in forecasts]
-    number = forecasts.groupby(given, sort=False, dropna=False, observed=True).ngroup().to_numpy()
-    firsts = np.flatnonzero(~pd.Series(number).duplicated())
-    seen = _keys(forecasts[given].iloc[firsts[np.argsort(number[firsts])]])
+    number, seen = _distinct(forecasts[[key for key in KEYS if key in forecasts]])
+    seen = _keys(seen)
     listed = seen if cells is None else pd.concat([_replicated(_keys(cells), seen), seen])
-    listed = listed.drop_duplicates(ignore_index=True)
     if listed.empty:
         raise MacrogridError("The table of forecasts is empty.")
-    place = pd.MultiIndex.from_frame(listed).get_indexer(pd.MultiIndex.from_frame(seen))
+    place, listed = _distinct(listed)
+    place = place[len(place) - len(seen) :]
     date, periods = _dates(forecasts["date"])
     actual = _numbers(forecasts["actual"])
     actual = np.where(np.isinf(actual), np.nan, actual)
     return Rows(listed, periods, place[number], date, _numbers(forecasts["forecast"]), actual)
 
 
+def _distinct(keys: pd.DataFrame) -> tuple[Positions, pd.DataFrame]:
+    """The distinct rows in order of appearance, and each row's place among them."""
+    groups = keys.groupby(list(keys), sort=False, dropna=False, observed=True)
+    number = pd.factorize(groups.ngroup().to_numpy())[0]
+    firsts = np.flatnonzero(np.diff(np.maximum.accumulate(number), prepend=-1))
+    return number, keys.iloc[firsts].reset_index(drop=True)
+
+
 def _keys(table: pd.DataFrame) -> pd.DataFrame:
     """All the keys, in one form. A saved table reads back with NaN where it had empty text."""
-    keys = table.reindex(columns=KEYS).reset_index(drop=True)
+    keys = table.reindex(columns=KEYS)
     if "replication" not in table:
         keys["replication"] = 1
     for name in KEYS:

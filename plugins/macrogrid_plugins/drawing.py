@@ -56,8 +56,8 @@ def time_line(axis: "Axes", dates: pd.PeriodIndex, values: np.ndarray, **style: 
     from matplotlib.ticker import MaxNLocator
 
     days, steps = dates.asfreq("D", "start"), np.diff(dates.asi8)
-    years = np.asarray(days.year + (days.dayofyear - 1) / 365.25)
-    gaps = np.flatnonzero(steps > steps.min()) + 1 if len(steps) else []
+    years = np.asarray(days.year + (days.day_of_year - 1) / 365.25)
+    gaps = np.flatnonzero(steps > steps.min(initial=np.iinfo(np.int64).max)) + 1
     marker = "o" if np.isfinite(values).sum() == 1 else ""
     points = np.insert([years, values], gaps, np.nan, axis=1)
     axis.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))

@@ -48,13 +48,18 @@ def beside_arch():
     from arch.bootstrap import MCS, SPA
 
     table = grid_of(targets=1, horizons=(3,), feature_sets=16, learners=5, size=456)
-    losses = mg.Race.of(table).contests[0].errors.T ** 2
+    race = mg.Race.of(table)
+    losses = race.contests[0].errors.T ** 2
     options = {"reps": 1000, "block_size": 21, "seed": 0}
     peers = {
         "mcs": lambda: MCS(losses, 0.1, method="max", **options).compute(),
         "spa": lambda: SPA(losses[:, 0], losses[:, 1:], **options).compute(),
     }
     for name, peer in peers.items():
-        ours = cpu_seconds(lambda name=name: mg.evaluate(table, name))
-        work = f"`{name}`, 162 cells x 456 dates, 1,000 draws; ours from the long table"
-        yield Row(work, ours, 2, cpu_seconds(peer), "arch")
+        work, theirs = f"`{name}`, 162 cells x 456 dates, 1,000 draws", cpu_seconds(peer, 5)
+        ours = cpu_seconds(lambda name=name: mg.evaluate(race, name), 5)
+        yield Row(work, ours, 2, theirs, "arch")
+        ours = cpu_seconds(lambda name=name: mg.evaluate(table, name), 5)
+        yield Row(
+            "the same, ours from the long table and arch from a matrix", ours, None, theirs, "arch"
+        )

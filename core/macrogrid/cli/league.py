@@ -111,7 +111,7 @@ def _decimals(column: pd.Series, alike: Any) -> list[int]:
     """For each number, the decimals that give three digits to a typical one of those `alike`."""
     sizes = column.abs().where(np.isfinite(column) & (column != 0))
     typical = sizes.groupby(alike).transform("quantile", interpolation="lower").fillna(1)
-    decimals = (2 - np.floor(np.log10(typical))).mask(typical.between(1, 2), 3)  # Ratios near 1.
+    decimals = (2 - np.floor(np.log10(typical))).mask(typical.between(1, 10), 3)  # As for 0.9.
     return list(decimals.clip(lower=0).astype(int))
 
 
@@ -164,6 +164,8 @@ def _legend(league: pd.DataFrame, scores: dict[str, Evaluator]) -> str:
     parts += [one.legend for name, one in scores.items() if f"{name} p_value" in league]
     if any(f"{name} se" in league for name in scores):
         parts.append("standard errors in brackets")
+    if league.groupby(["target", "horizon"])["contest"].nunique().max() > 1:
+        parts.append("schemes or grids that forecast different outcomes are ranked apart")
     if failed := league["rank"].isna().sum():
         parts.append(f"- nothing to score ({failed:,} of {len(league):,} cells)")
     return "; ".join(dict.fromkeys(parts))

@@ -62,7 +62,8 @@ class Contest:
     def mean_squares(self) -> Array:
         """Each cell's mean squared error, NaN if it has no forecast."""
         counts = self.counts
-        return np.nansum(self.errors**2, axis=1) / np.where(counts > 0, counts, np.nan)
+        with np.errstate(over="ignore"):
+            return np.nansum(self.errors**2, axis=1) / np.where(counts > 0, counts, np.nan)
 
     @property
     def complete(self) -> Mask:
@@ -96,7 +97,7 @@ class Contest:
             scores = score(self)
         columns = dict(scores) if isinstance(scores, Mapping) else {"value": scores}
         for name in {"value", *columns}:
-            if (shape := np.shape(columns.get(name))) != counts.shape:
+            if (shape := np.shape(columns.get(name, ()))) != counts.shape:
                 raise MacrogridError(
                     f"An evaluator gives one {name} a cell, but for {len(counts)} cells this one "
                     f"gave an array of shape {shape}."
@@ -225,14 +226,14 @@ class Evaluator(Plugin):
 
     def score(self, contest: Contest) -> Scores:
         """A value a cell, or named columns: `value`, and perhaps `n`, `p_value` and others."""
-        raise MacrogridError(f"{type(self).__name__} does not give one score a cell.")
+        raise MacrogridError(f"{self.name} does not give one score a cell.")
 
     def table(self, race: Race) -> pd.DataFrame:
         table = race.tabulate(self.score)
         return table.assign(**{name: np.nan for name in self.columns if name not in table})
 
     def figure(self, race: Race) -> "Figure":
-        raise MacrogridError(f"{type(self).__name__} draws no figure.")
+        raise MacrogridError(f"{self.name} draws no figure.")
 
     @property
     def name(self) -> str:

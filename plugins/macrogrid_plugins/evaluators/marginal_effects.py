@@ -103,7 +103,7 @@ class MarginalEffects(mg.Evaluator):
         targets, horizons = list(names.unique()), sorted(table["horizon"].unique())
         height = np.clip(len(targets) * (0.12 + 0.07 * len(horizons)), 1.8, 20)
         figure, axes = drawing.panels(min(len(effects), MOST_PANELS), title, height)
-        drawn = {}
+        drawn: dict[int, object] = {}
         for axis, (name, rows) in zip(axes, effects, strict=False):
             axis.set_title(drawing.plain(", ".join(name), 45), fontsize=9, loc="left")
             drawn |= _draw(axis, rows, targets, horizons)
@@ -119,7 +119,7 @@ def _draw(
     axis.set_yticks(range(len(targets)), [drawing.plain(target, 25) for target in targets])
     axis.set_ylim(len(targets) - 0.5, -0.5)
     axis.grid(False, axis="y")
-    drawn = {}
+    drawn: dict[int, object] = {}
     for horizon, some in rows.groupby("horizon"):
         number = horizons.index(horizon)
         heights = some["target"].map(targets.index) + 0.8 * ((number + 0.5) / len(horizons) - 0.5)

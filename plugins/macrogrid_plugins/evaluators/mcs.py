@@ -14,14 +14,14 @@ class ConfidenceSet(mg.Evaluator):
     """Model confidence set of Hansen, Lunde and Nason: the cells that may be the best.
 
     The value is the cell's p-value, and `included` is 1 where that is at least `level`. It uses
-    the max statistic and `draws` seeded stationary bootstraps, whose mean `block` is by default
+    the max statistic and `reps` seeded stationary bootstraps, whose mean `block` is by default
     the root of the number of dates, and never under the horizon. Identical cells share a p-value.
     A cell with under 90% of the dates is left out, and named.
     """
 
     loss: Loss = "squared"
     level: mg.Share = 0.1
-    draws: Draws = 1000
+    reps: Draws = 1000
     block: mg.Count | None = None
 
     better = None
@@ -30,7 +30,7 @@ class ConfidenceSet(mg.Evaluator):
     def score(self, contest: mg.Contest) -> dict[str, np.ndarray]:
         entered, losses = field_of(contest, self.loss, "the model confidence set")
         p_value = np.full(len(entered), np.nan)
-        dates = bootstrap_dates(contest, losses.shape[1], self.block, self.draws)
+        dates = bootstrap_dates(contest, losses.shape[1], self.block, self.reps)
         if entered.any() and dates is not None:
             p_value[entered] = p_values(losses, dates)
         return {
@@ -73,18 +73,22 @@ def _originals(losses: mg.Array) -> mg.Positions:
 def _eliminate(mean: mg.Array, moves: mg.Array) -> mg.Array:
     """Drops the worst row until one is left. Those still in are kept at the top of the arrays."""
     p_value, row, highest = np.ones(len(mean)), np.arange(len(mean)), 0.0
-    work = np.empty_like(moves)
+    # Measured from the best row, which is never dropped, sums of squares keep their digits.
+    moves, draws = moves - moves[mean.argmin()], moves.shape[1]
+    squares, work, ones = np.vecdot(moves, moves), np.empty_like(moves), np.ones(len(mean))
     for left in range(len(mean), 1, -1):
-        relative = np.subtract(moves[:left], moves[:left].mean(axis=0), out=work[:left])
-        spread = np.sqrt(np.vecdot(relative, relative) / moves.shape[1])
-        spread = np.maximum(spread, 1e-14 * mean[:left].max())
+        centre = ones[:left] @ moves[:left] / left
+        variance = (squares[:left] - 2 * (moves[:left] @ centre) + centre @ centre) / draws
+        least = 1e-14 * squares[:left] / draws + (1e-14 * mean[:left].max()) ** 2
+        spread = np.sqrt(np.maximum(variance, least))
         statistic = (mean[:left] - mean[:left].mean()) / spread
         worst = statistic.argmax()
-        relative *= 1 / spread[:, None]
-        highest = max(highest, np.mean(relative.max(axis=0) > statistic[worst]))
+        # A draw beats the statistic if any row lies that many of its spreads above the centre.
+        np.subtract(moves[:left], statistic[worst] * spread[:, None], out=work[:left])
+        highest = max(highest, np.count_nonzero(work[:left].max(axis=0) > centre) / draws)
         if highest == 1:
             break
         p_value[row[worst]] = highest
-        for array in (mean, moves, row):
+        for array in (mean, moves, squares, row):
             array[worst] = array[left - 1]
     return p_value

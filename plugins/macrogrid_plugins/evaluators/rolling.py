@@ -28,7 +28,7 @@ class Rolling(OverTime):
         window = self.window or max(min(FIVE_YEARS.get(contest.dates.freqstr[0], 60), size // 2), 1)
         if window > size:
             mg.notice(f"{contest.target} has {size} dates, too few for a window of {window}.")
-        paths = {"n": np.zeros(shape, dtype=np.int64)}
+        paths: dict[str, np.ndarray] = {"n": np.zeros(shape, dtype=np.int64)}
         paths |= {name: np.full(shape, np.nan) for name in ("value", *self.of.columns)}
         for last in range(window - 1, size):
             part = contest.on(slice(last + 1 - window, last + 1))

@@ -18,11 +18,11 @@ class SuperiorAbility(mg.Evaluator):
 
     There is one row a benchmark. The value is the greatest t statistic among its `rivals`, or 0,
     and `best` names that rival. `p_value` is Hansen's consistent one, between `p_lower` and
-    `p_upper`. `loss`, `draws` and `block` are as for `mcs`, and so are the cells left out.
+    `p_upper`. `loss`, `reps` and `block` are as for `mcs`, and so are the cells left out.
     """
 
     loss: Loss = "squared"
-    draws: Draws = 1000
+    reps: Draws = 1000
     block: mg.Count | None = None
 
     def table(self, race: mg.Race) -> pd.DataFrame:
@@ -39,7 +39,7 @@ class SuperiorAbility(mg.Evaluator):
         self, contest: mg.Contest, benchmark: int, entered: mg.Mask, losses: mg.Array
     ) -> dict[str, object]:
         row: dict[str, object] = {"n": 0, "rivals": 0, "best": ""} | dict.fromkeys(COLUMNS, np.nan)
-        dates = bootstrap_dates(contest, losses.shape[1], self.block, self.draws)
+        dates = bootstrap_dates(contest, losses.shape[1], self.block, self.reps)
         if not entered[benchmark] or dates is None:
             return row
         own = losses[entered[:benchmark].sum()]

@@ -10,7 +10,8 @@ Loss = Literal["squared", "absolute"]
 
 
 def loss_of(errors: mg.Array, loss: Loss = "squared") -> mg.Array:
-    return errors**2 if loss == "squared" else np.abs(errors)
+    with np.errstate(over="ignore"):
+        return errors**2 if loss == "squared" else np.abs(errors)
 
 
 def counts(values: mg.Array) -> mg.Positions:
@@ -32,7 +33,8 @@ def paired_losses(contest: mg.Contest, loss: Loss = "squared") -> tuple[mg.Array
 def same(first: mg.Array, second: mg.Array) -> mg.Mask:
     """The rows that differ by rounding alone, which a test would take for evidence."""
     scale = np.fmax.reduce(np.abs(second), axis=-1, keepdims=True, initial=0)
-    return ~(np.abs(first - second) > 1e-11 * np.where(np.isinf(scale), 0, scale)).any(axis=-1)
+    apart = np.abs(first - second) > 1e-11 * np.where(np.isinf(scale), 0, scale)
+    return np.logical_not(apart.any(axis=-1))
 
 
 def loss_differences(contest: mg.Contest, loss: Loss = "squared") -> mg.Array:

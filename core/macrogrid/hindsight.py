@@ -1,0 +1,189 @@
+"""What each origin knew of how earlier forecasts had turned out."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+import pandas as pd
+
+from macrogrid.cells import Cell
+from macrogrid.contracts.base import Array, Mask, Positions
+from macrogrid.contracts.combiner import Record
+from macrogrid.contracts.scheme import Scheme
+from macrogrid.history import RealTime
+from macrogrid.ledger import runs
+from macrogrid.outcomes import Outcomes
+from macrogrid.recipes import Names
+
+YEAR = {"M": 12, "Q": 4, "Y": 1}
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class Sheet:
+    """The forecasts of one outcome in one replication. Matrices are [origin, cell]."""
+
+    outcome: Hashable
+    replication: int
+    horizon: int
+    year: int
+    #: The column of each cell.
+    columns: dict[int, int]
+    origins: Positions
+    #: Where a forecast was asked for, whether or not it could be made.
+    asked: Mask
+    forecasts: Array
+    #: For each origin, how late the target was, and the outcome that is scored.
+    late: Positions
+    actual: Array
+    #: Where outcomes are revised: those of some origins, as one moment could compute them.
+    as_of: Callable[[int, Positions, Positions], Array] | None
+
+    def known(self, at: int) -> Array:
+        """The outcomes of the origins before the one at `at`, as it knew them, or else NaN."""
+        origin, earlier = int(self.origins[at]), self.origins[:at]
+        due = earlier + self.horizon <= origin - self.late[at]
+        values = self.as_of(origin, earlier, self.late[:at]) if self.as_of else self.actual[:at]
+        return np.where(due, values, np.nan)
+
+    def records(self, cells: Sequence[int]) -> Iterator[tuple[int, Mask, Record]]:
+        """For each origin at which any of `cells` has a forecast: its place, those, their record.
+
+        A forecast is copied into a record's memory only once its outcome is known.
+        """
+        forecasts = self.forecasts[:, [self.columns[cell] for cell in cells]]
+        made = ~np.isnan(forecasts)
+        some, diary = made.any(axis=1), _Diary(forecasts.shape)
+        for at in np.flatnonzero(some).tolist():
+            outcomes = self.known(at)
+            rows = np.flatnonzero(~np.isnan(outcomes) & some[:at])
+            actual = outcomes[rows]
+            if not diary.leads_to(rows, actual):
+                diary = _Diary(forecasts.shape)
+            diary.extend(rows, actual, forecasts)
+            live = slice(None) if made[at].all() else np.flatnonzero(made[at])
+            record = Record(
+                origin=int(self.origins[at]),
+                horizon=self.horizon,
+                year=self.year,
+                dates=_frozen(self.origins[rows] + self.horizon),
+                actual=_frozen(actual),
+                counts=_frozen(diary.counts[live]),
+                past=_frozen(diary.past[: len(rows)]),
+                rows=live,
+                terms=diary.terms,
+            )
+            yield at, made[at], record
+
+
+class _Diary:
+    """The past as one origin knew it. Later origins add to it, until one revises it."""
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self.rows: Positions = np.empty(0, dtype=np.int64)
+        self.actual: Array = np.empty(0)
+        self.past = np.zeros(shape)
+        self.counts = np.zeros(shape[1], dtype=np.int64)
+        self.terms: dict[Any, Any] = {}
+
+    def leads_to(self, rows: Positions, actual: Array) -> bool:
+        size = len(self.rows)
+        return np.array_equal(rows[:size], self.rows) and np.array_equal(actual[:size], self.actual)
+
+    def extend(self, rows: Positions, actual: Array, forecasts: Array) -> None:
+        new = forecasts[rows[len(self.rows) :]]
+        self.past[len(self.rows) : len(rows)] = new
+        self.counts = self.counts + (new == new).sum(axis=0)
+        self.rows, self.actual = rows, actual
+
+
+def _frozen(values: Any) -> Any:
+    values.flags.writeable = False
+    return values
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class Lines:
+    """Forecasts, one a line, from a run in progress, a finished one or a table."""
+
+    freq: str
+    cells: Sequence[Names]
+    #: For each cell, a value that is the same for cells that forecast the same outcome.
+    outcomes: Sequence[Hashable]
+    #: The cells that are the work of combiners.
+    derived: Sequence[int] = ()
+    cell: Positions
+    replication: Positions
+    origin: Positions
+    #: NaN where it failed.
+    forecast: Array
+    late: Positions
+    #: The outcome that is scored, for some of the lines.
+    actual: Callable[[Positions], Array]
+    #: For each outcome that is revised, a planned cell that can compute it at any origin.
+    revised: dict[Hashable, Cell] = attrs.field(factory=dict)
+    _computed: Outcomes = attrs.field(factory=Outcomes)
+
+    def sheets(self, wanted: dict[Hashable, list[int]]) -> Iterator[Sheet]:
+        """For each outcome and replication, a sheet of these cells. New ones are left blank."""
+        outcomes, number = list(wanted), np.full(len(self.cells), -1)
+        column = np.zeros(len(self.cells), dtype=np.int64)
+        for at, cells in enumerate(map(np.array, wanted.values())):
+            old = np.flatnonzero(cells < len(self.cells))
+            number[cells[old]], column[cells[old]] = at, old
+        lines = np.flatnonzero(number[self.cell] >= 0)
+        lines = lines[np.lexsort((number[self.cell[lines]], self.replication[lines]))]
+        for stretch in runs(number[self.cell[lines]], self.replication[lines]):
+            some = lines[stretch]
+            outcome = outcomes[number[self.cell[some[0]]]]
+            yield self._sheet(outcome, wanted[outcome], some, column[self.cell[some]])
+
+    def _sheet(
+        self, outcome: Hashable, cells: list[int], lines: Positions, column: Positions
+    ) -> Sheet:
+        row, origins = pd.factorize(self.origin[lines], sort=True)
+        asked = np.zeros((len(origins), len(cells)), dtype=bool)
+        forecasts = np.full(asked.shape, np.nan)
+        asked[row, column], forecasts[row, column] = True, self.forecast[lines]
+        # Only a forecast that was made says how late the target was.
+        witness, made = np.empty(len(origins), dtype=np.int64), ~np.isnan(self.forecast[lines])
+        witness[row] = lines
+        witness[row[made]] = lines[made]
+        draw, planned = int(self.replication[lines[0]]), self.revised.get(outcome)
+
+        def as_of(moment: int, earlier: Positions, late: Positions) -> Array:
+            assert planned is not None
+            return self._computed.known_at(moment, planned, draw, earlier, late)
+
+        return Sheet(
+            outcome=outcome,
+            replication=draw,
+            horizon=self.cells[self.cell[lines[0]]].horizon,
+            year=YEAR[self.freq[0]],
+            columns={cell: at for at, cell in enumerate(cells)},
+            origins=origins,
+            asked=asked,
+            forecasts=forecasts,
+            late=self.late[witness],
+            actual=self.actual(witness),
+            as_of=as_of if planned else None,
+        )
+
+
+def is_revised(cell: Cell) -> bool:
+    """Whether an origin may have known a past outcome as other than it is known today."""
+    experiment = cell.experiment
+    return isinstance(experiment.history, RealTime) or bool(experiment.treatment.prepare)
+
+
+def outcome_of(cell: Cell) -> Hashable:
+    """The same for cells, of whichever grid, that forecast the same thing."""
+    job, treatment = cell.job, cell.experiment.treatment
+    data = (cell.experiment.history, treatment.prepare, treatment.delays.get(job.target, 0))
+    code = treatment.given_codes.get(job.target) if treatment.prepare else None
+    return job.target, job.change, code, cell.horizon, cell.actual, *data, aim_of(cell.scheme)
+
+
+def aim_of(scheme: Scheme) -> Hashable:
+    """The same for schemes that share their outcomes, and not at one step alone."""
+    return scheme.outcome(1), scheme.outcome(2), scheme.outcome(3)

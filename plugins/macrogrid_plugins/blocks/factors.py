@@ -54,7 +54,7 @@ class Factors(LaggedBlock):
 
     def _marked(self, names: Sequence[str]) -> Sequence[str]:
         """Names that tell factors of another block from the panel's own."""
-        return [f"{type(self.of).__name__}_{name}" for name in names] if self.of else names
+        return [f"{name} of {self.of!r}" for name in names] if self.of else names
 
 
 class _Model:

@@ -21,4 +21,4 @@ class LaggedPanel(mg.Block):
     def columns(self, inputs: mg.Inputs) -> mg.Columns:
         panel = mg.Columns.of(inputs.panel)
         stacked = mg.Columns.lagged(panel.values, panel.series, self.lags + 1)
-        return attrs.evolve(stacked, names=[f"{name}_stacked" for name in stacked.names])
+        return attrs.evolve(stacked, names=[f"stacked_{name}" for name in stacked.names])

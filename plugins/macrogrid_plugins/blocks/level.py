@@ -55,6 +55,6 @@ class _Published:
     def columns(self, levels: pd.DataFrame) -> mg.Columns:
         carried = values_of(levels.ffill(), self.names)
         series = self.names.tolist()
-        names = [f"{name}_level" for name in series]
+        names = [f"Level_{name}" for name in series]
         values = np.where(np.isnan(carried), self.first, carried)
         return mg.Columns(values, names, series, [0] * len(series))

@@ -37,13 +37,15 @@ class Maf(LaggedBlock):
         )
         own = _Averages.of(inputs.target.changes[:, None], *shape)
 
+        series = names.tolist()
+        stems = [f"MAF_{name}" for name in series]
+
         def columns(later: mg.Inputs) -> mg.Columns:
             target = later.target
-            series = names.tolist()
             of_panel = later.shared(
-                panel, lambda: panel.columns(values_of(later.panel, names), series, series)
+                panel, lambda: panel.columns(values_of(later.panel, names), series, stems)
             )
-            of_target = own.columns(target.changes[:, None], [target.name], ["target"])
+            of_target = own.columns(target.changes[:, None], [target.name], ["target_MAF"])
             return mg.Columns.joined([of_panel, of_target])
 
         return columns
@@ -77,7 +79,7 @@ class _Averages:
         scores = np.einsum("stl,scl->tcs", centred, self.weights)
         return mg.Columns(
             scores.reshape(len(values), -1),
-            [f"{name}_maf{number + 1}" for number in range(components) for name in names],
+            [f"{name}_{number + 1}" for number in range(components) for name in names],
             list(series) * components,
             [span - 1] * (components * len(series)),
         )

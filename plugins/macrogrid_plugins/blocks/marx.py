@@ -26,9 +26,11 @@ class Marx(LaggedBlock):
 
         def of_panel() -> mg.Columns:
             panel = mg.Columns.of(inputs.panel)
-            return _means(panel.values, panel.series, panel.names, longest)
+            return _means(
+                panel.values, panel.series, [f"MARX_{name}" for name in panel.names], longest
+            )
 
-        own = _means(target.changes[:, None], [target.name], ["target"], longest)
+        own = _means(target.changes[:, None], [target.name], ["target_MARX"], longest)
         return mg.Columns.joined([inputs.shared((Marx, longest), of_panel), own])
 
 
@@ -43,7 +45,7 @@ def _means(
         np.divide(total[lag:], lag + 1, out=means[lag:, lag])
     return mg.Columns(
         means.reshape(rows, longest * width),
-        [f"{name}_marx{lag + 1}" for lag in range(longest) for name in names],
+        [f"{name}_{lag + 1}" for lag in range(longest) for name in names],
         list(series) * longest,
         np.arange(longest).repeat(width).tolist(),
     )

@@ -34,7 +34,7 @@ class Preselection(mg.Block):
             # Equals are told apart by name, so that the order of the columns does not matter.
             kept = panel.columns[strength == strength.max(initial=0)].sort_values()[:1]
         series = kept.tolist()
-        names = [f"{name}_selected" for name in series]
+        names = [f"selected_{name}" for name in series]
         return lambda later: mg.Columns(
             values_of(later.panel, kept), names, series, [0] * len(series)
         )

@@ -18,4 +18,5 @@ class X(LaggedBlock):
 
     def columns(self, inputs: mg.Inputs) -> mg.Columns:
         panel = mg.Columns.of(inputs.panel)
-        return mg.Columns.lagged(panel.values, panel.series, self.depth(inputs.year))
+        lagged = mg.Columns.lagged(panel.values, panel.series, self.depth(inputs.year))
+        return attrs.evolve(lagged, names=[f"X_{name}" for name in lagged.names])

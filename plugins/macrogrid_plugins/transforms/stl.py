@@ -39,7 +39,7 @@ class Stl(SeasonalAdjustment):
     def _pattern(self, values: mg.Array, year: int) -> mg.Array:
         from statsmodels.tsa.seasonal import STL
 
-        # As its authors advise, the smoothers are evaluated every tenth of their span or so.
+        # The trend is smooth enough to be evaluated every so many periods, and interpolated.
         jump = math.ceil(year / 10)
         model = STL(
             values,
@@ -50,4 +50,5 @@ class Stl(SeasonalAdjustment):
             trend_jump=jump,
             low_pass_jump=jump,
         )
-        return np.asarray(model.fit().seasonal)
+        fitted = model.fit(inner_iter=1, outer_iter=10) if self.robust else model.fit(inner_iter=2)
+        return np.asarray(fitted.seasonal)

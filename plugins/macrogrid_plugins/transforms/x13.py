@@ -22,8 +22,8 @@ class X13(SeasonalAdjustment):
 
     For monthly and quarterly data. `series` names those to adjust; all by default. The program
     chooses between logs and levels and extends the series with an ARIMA model of its choice.
-    `outliers` has it allow for outliers and level shifts, and `trading_days` also removes the effect
-    of the calendar's weekdays.
+    `outliers` has it allow for outliers and level shifts, and `trading_days` also removes the
+    effect of the calendar's weekdays.
 
     It needs the program `x13as` on the PATH, or its folder in the environment variable X13PATH:
     `conda install -c conda-forge x13as`. `stl` needs no program, and is far quicker.

@@ -50,16 +50,17 @@ class BoostedTrees(mg.Learner):
         return np.column_stack([forecasts.ravel() for forecasts in self.sweep_many(jobs)])
 
     def sweep(self, task: mg.Task, grid: mg.Grid) -> mg.Array:
-        if not grid.keys() <= {"rate", "trees"}:
-            return super().sweep(task, grid)
         return self.sweep_many([(task, grid)])[0]
 
     def sweep_many(self, jobs: Sequence[tuple[mg.Task, mg.Grid]]) -> list[mg.Array]:
         """`sweep` of each job. All labels, rates and folds on the same rows are boosted in step."""
         together: dict[tuple[int, int], list[int]] = {}
-        for at, (task, _) in enumerate(jobs):
-            together.setdefault((id(task.x), task.shared_seed), []).append(at)
         swept: dict[int, mg.Array] = {}
+        for at, (task, grid) in enumerate(jobs):
+            if grid.keys() <= {"rate", "trees"}:
+                together.setdefault((id(task.x), task.shared_seed), []).append(at)
+            else:
+                swept[at] = super().sweep(task, grid)
         for members in together.values():
             swept.update(zip(members, self._in_step([jobs[at] for at in members]), strict=True))
         return [swept[at] for at in range(len(jobs))]

@@ -10,12 +10,15 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
 LANES = 16
+
+# Callers leave out an intrinsic's first parameter, which type checkers cannot follow.
+intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic
 
 
 def aligned(size: int, dtype: Any) -> NDArray[Any]:
@@ -119,3 +122,13 @@ def if_less(typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
         return builder.select(compare("<", *arguments[:2]), *arguments[2:])
 
     return then(a, a, then, then), emit
+
+
+@intrinsic
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    """The position of the lowest bit set in one whole number, which is not 0."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.true_bit)
+
+    return bits(bits), emit

@@ -16,11 +16,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 import macrogrid as mg
-from macrogrid_plugins.numerics.lanes import LANES, aligned, filled, if_less, load, store, widened
+from macrogrid_plugins.numerics.lanes import (
+    LANES,
+    aligned,
+    filled,
+    if_less,
+    load,
+    lowest_bit,
+    store,
+    widened,
+)
 
 #: Weights are summed in 16 bits.
 MAX_ROWS = 32_000
@@ -56,7 +64,8 @@ Weights = NDArray[np.uint8]
 
 kernel = njit(cache=True, error_model="numpy")
 # Called by kernels alone. It allocates nothing, so it need not count references to arrays.
-inner = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
+_UNWRAPPED: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+inner = njit(error_model="numpy", **_UNWRAPPED)
 
 
 class Samples(NamedTuple):
@@ -270,7 +279,7 @@ def _fill_lane(
         exact[row] = weights[row] * (exact[row] * weight - total)
         positive += max(exact[row], 0)
     shrink = (32_760 - len(rows) / 2) / positive
-    drift, squares = 0, 0.0
+    drift, squares = np.int64(0), 0.0
     for row in rows:
         at, rounded = np.uint64(row * LANES + lane), np.rint(exact[row] * shrink)
         squares += (exact[row] * shrink - rounded) ** 2
@@ -334,7 +343,7 @@ def _scan(
     rows: Rows,
     column: int,
     floor: float,
-) -> tuple[float, int, int]:
+) -> tuple[float, np.uint32, np.uint32]:
     """A column's best score and the rows either side of that cut, unless it is under `floor`."""
     order, place, exact = columns.order[column], columns.place[column], work.exact[lane]
     present, total, leaf = work.present, np.int64(work.totals[lane]), columns.leaf
@@ -346,7 +355,7 @@ def _scan(
     for word in range(len(present)):
         bits, present[word] = present[word], 0
         while bits:
-            row = np.uint32(order[np.uint64(64 * word) + trailing_zeros(bits)] // LANES)
+            row = np.uint32(order[np.uint64(64 * word) + lowest_bit(bits)] // LANES)
             bits &= bits - np.uint64(1)
             square, balance = float(left_sum) * float(left_sum), left * (total - left)
             if square >= floor * balance and leaf <= left <= total - leaf:

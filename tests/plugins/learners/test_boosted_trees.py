@@ -2,10 +2,10 @@ import attrs
 import numpy as np
 import pytest
 from sklearn.ensemble import GradientBoostingRegressor
-from slow_trees import awkward_data, drawn_columns, slow_split
 
 import macrogrid as mg
 from macrogrid_plugins.learners.boosted_trees import BoostedTrees
+from slow_trees import awkward_data, drawn_columns, slow_split
 
 
 def slow_boosting(x, y, new, seed, *, trees, rate, splits, tried, leaf):

@@ -2,11 +2,11 @@ import attrs
 import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeRegressor
-from slow_trees import awkward_data, drawn_columns, slow_split
 
 import macrogrid as mg
 from macrogrid_plugins.learners.forest import Forest
 from macrogrid_plugins.numerics import branches
+from slow_trees import awkward_data, drawn_columns, slow_split
 
 
 def slow_forest(task, trees, tried, leaf):

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from slow_trees import awkward_data, drawn_columns, slow_split
 
 import macrogrid as mg
 from macrogrid_plugins.numerics import split_search
 from macrogrid_plugins.numerics.split_search import MAX_ROWS, NODE, Samples, SplitSearch
+from slow_trees import awkward_data, drawn_columns, slow_split
 
 
 def searched(x, y, weights, share, leaf, keys):

@@ -1,3 +1,4 @@
+from .afterwards import combine as combine
 from .api import design as design
 from .api import run as run
 from .contracts.base import Array as Array
@@ -55,6 +56,7 @@ from .loading import load as load
 from .panel import Panel as Panel
 from .panel import Vintage as Vintage
 from .panel import Vintages as Vintages
+from .refitting import Fit as Fit
 from .registry import plugins as plugins
 from .resolving import resolve as resolve
 from .result import Result as Result

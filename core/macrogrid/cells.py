@@ -1,7 +1,8 @@
 """The cells of a study, and the jobs and experiments that group them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import attrs
 import numpy as np
@@ -12,6 +13,8 @@ from macrogrid.contracts.learner import AnyLearner, Learner
 from macrogrid.contracts.scheme import Label, Scheme
 from macrogrid.hashing import Hashes, mixed, stable
 from macrogrid.history import History, RealTime
+from macrogrid.moment import Moment
+from macrogrid.panel import Panel
 from macrogrid.treatment import Treatment
 
 
@@ -53,7 +56,14 @@ class Experiment:
 
     history: History
     treatment: Treatment
+    _common: dict[Panel, dict[Hashable, Any]] = attrs.field(factory=dict, init=False)
     _fingerprints: dict[object, Hashes] = attrs.field(factory=dict, init=False)
+
+    def moment(self, origin: int, replication: int, hidden: str | None = None) -> Moment:
+        release = self.history.release(origin, replication)
+        if release not in self._common:
+            self._common.clear()
+        return Moment(self.treatment, release, origin, hidden, self._common.setdefault(release, {}))
 
     def knew(self, job: Job, replication: int, origins: Positions) -> Hashes:
         """For each origin, a hash of the data there on which the job depends."""

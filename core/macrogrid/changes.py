@@ -54,7 +54,7 @@ class Changes:
             g = np.where(self.published, g, np.nan)
         sums = np.full(len(g), np.nan)
         sums[width - 1 :] = np.convolve(g, np.ones(width), "valid")
-        if self.differenced:
+        if self.differenced and not self.published.all():
             # A sum of changes needs only the levels at its two ends.
             sums[width:][~(self.published[width:] & self.published[:-width])] = np.nan
         return shifted(sums, -label.last) / label.divisor

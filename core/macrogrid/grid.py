@@ -54,7 +54,8 @@ class StudyGrid:
 
     @classmethod
     def of(cls, name: str, keys: Mapping[str, Any]) -> Self:
-        for key in ("data", "targets", "horizons", "features", "learners", "schemes"):
+        keys = {**keys, "features": items(keys["features"]) or [""]}  # The target's lags alone.
+        for key in ("data", "targets", "horizons", "learners", "schemes"):
             if keys[key] is None or (key != "data" and not items(keys[key])):
                 raise MacrogridError(f"The study needs {key}: give --{key}, or {key}= in Python.")
         predictors = keys["predictors"]

@@ -99,7 +99,7 @@ class Simulated(History):
 
     @classmethod
     def of(cls, source: Simulation, seed: int) -> Self:
-        return cls(source.draw(_generator(seed, 1)), source, seed, identity(source))
+        return cls(source.draw(generator(seed, 1)), source, seed, identity(source))
 
     def whole(self, replication: int) -> Panel:
         return _draw(self, replication)
@@ -111,10 +111,10 @@ class Simulated(History):
         return f"{stable(self.key, self.seed):016x}"
 
 
-def _generator(seed: int, replication: int) -> np.random.Generator:
+def generator(seed: int, replication: int) -> np.random.Generator:
     return np.random.default_rng([seed, replication])
 
 
 @functools.lru_cache(maxsize=2)
 def _draw(history: Simulated, replication: int) -> Panel:
-    return history.source.draw(_generator(history.seed, replication))
+    return history.source.draw(generator(history.seed, replication))

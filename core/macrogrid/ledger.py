@@ -96,17 +96,9 @@ class Ledger:
         return renamed.filter(~renamed.select(identity).to_pandas().duplicated().to_numpy())
 
     def _remember(self, settings: pa.Table) -> None:
-        origins = tables.ordinals(settings["tuned_at"], self.freq).tolist()
-        keys = settings["tuning"].to_numpy().view(np.uint64).tolist()
-        stored = zip(
-            settings["row"].to_pylist(),
-            keys,
-            origins,
-            settings["settings"].to_pylist(),
-            strict=True,
-        )
-        for row, key, origin, chosen in stored:
-            self.tuned.setdefault(self.slot(row), {})[key] = Tuned(key, origin, chosen)
+        stored = stored_tunings(settings, self.freq)
+        for row, tuned in zip(settings["row"].to_pylist(), stored, strict=True):
+            self.tuned.setdefault(self.slot(row), {})[tuned.key] = tuned
 
     def slot(self, row: int) -> int:
         cell = self.cells[self.cell[row]]
@@ -190,6 +182,12 @@ class Ledger:
     def _facts(self, name: str, facts: Sequence[Fact], own: dict[str, Any]) -> pa.Table:
         keys = self.keys(np.array([fact.row for fact in facts], dtype=np.int64))
         return tables.make(name, keys | own | {"label": [fact.label for fact in facts]})
+
+
+def stored_tunings(settings: pa.Table, freq: str) -> Iterator[Tuned]:
+    keys = settings["tuning"].to_numpy().view(np.uint64).tolist()
+    origins = tables.ordinals(settings["tuned_at"], freq).tolist()
+    return map(Tuned, keys, origins, settings["settings"].to_pylist())
 
 
 def _outcome_key(cell: Cell) -> tuple[object, ...]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import attrs
 import numpy as np
@@ -16,6 +16,8 @@ from macrogrid.panel import Panel
 from macrogrid.periods import period_index
 from macrogrid.treatment import Treatment, prepared
 
+T = TypeVar("T")
+
 
 @attrs.frozen(eq=False, slots=False)
 class Moment:
@@ -25,12 +27,20 @@ class Moment:
     _release: Panel
     origin: int
     hidden: str | None = None
+    #: What does not depend on the origin, for the moments of one release to share.
+    _common: dict[Hashable, Any] = attrs.field(factory=dict)
     _columns: dict[str, Array] = attrs.field(factory=dict, init=False)
+
+    def _once(self, key: Hashable, make: Callable[[], T]) -> T:
+        if key not in self._common:
+            self._common[key] = make()
+        value: T = self._common[key]
+        return value
 
     @cached_property
     def start(self) -> int:
         """The first period of the data."""
-        return int(self._release.periods.asi8[0])
+        return self._once("start", lambda: int(self._release.periods.asi8[0]))
 
     @property
     def groups(self) -> Mapping[str, str]:
@@ -38,7 +48,7 @@ class Moment:
 
     @cached_property
     def sample_start(self) -> int:
-        return self.treatment.first_period(self._release)
+        return self._once("sample", lambda: self.treatment.first_period(self._release))
 
     @cached_property
     def panel(self) -> Panel:
@@ -53,11 +63,13 @@ class Moment:
     def levels(self, name: str) -> Array:
         """One series, without the cost of the whole panel where nothing prepares it."""
         if name not in self._columns:
-            table = (self.panel if self.treatment.prepare else self._release).levels
-            if name not in table:
-                raise MacrogridError(f"The vintage at this origin has no series {name}.")
-            values = table[name].to_numpy(dtype=float)[: self.origin - self.start + 1].copy()
-            self._columns[name] = self._withhold(name, values)
+            if self.treatment.prepare:
+                values = _column(self.panel, name)
+            else:
+                values = self._once(("series", name), lambda: _column(self._release, name))
+            self._columns[name] = self._withhold(
+                name, values[: self.origin - self.start + 1].copy()
+            )
         return self._columns[name]
 
     def lateness(self, name: str, change: str) -> int:
@@ -71,6 +83,12 @@ class Moment:
         late = max(self.treatment.delays.get(name, 0), name == self.hidden)
         values[max(len(values) - late, 0) :] = np.nan
         return values
+
+
+def _column(panel: Panel, name: str) -> Array:
+    if name not in panel.levels:
+        raise MacrogridError(f"The vintage at this origin has no series {name}.")
+    return panel.levels[name].to_numpy(dtype=float)
 
 
 @attrs.frozen(eq=False, slots=False)

@@ -3,21 +3,23 @@
 import functools
 
 import numpy as np
+import pandas as pd
 
 from macrogrid.cells import Cell, Experiment
 from macrogrid.changes import Changes
 from macrogrid.contracts.base import Array, Positions
 from macrogrid.history import RealTime
-from macrogrid.moment import Moment
 from macrogrid.panel import Panel
 from macrogrid.treatment import prepared
+
+When = tuple[Experiment, int, int | None, str | None]
 
 
 class Outcomes:
     """Outcomes come from the data as published. Only the `prepare` steps touch them."""
 
     def __init__(self) -> None:
-        self._panel = functools.lru_cache(maxsize=4)(self._prepared)
+        self._panel = functools.lru_cache(maxsize=4)(_prepared)
         self._changes = functools.lru_cache(maxsize=20_000)(self._changes_in)
 
     def actual(self, cell: Cell, replication: int, origins: Positions, late: Positions) -> Array:
@@ -34,11 +36,22 @@ class Outcomes:
         return values
 
     def known_at(
-        self, moment: int | None, cell: Cell, replication: int, origins: Positions, late: Positions
+        self,
+        moment: int | None,
+        cell: Cell,
+        replication: int,
+        origins: Positions,
+        late: Positions,
+        hidden: str | None = None,
     ) -> Array:
-        """The outcomes as they could be computed at the origin `moment`, or today for None."""
+        """The outcomes as the origin `moment` could compute them, or today for None.
+
+        `hidden` is as in `Moment`.
+        """
         job, values = cell.job, np.full(len(origins), np.nan)
-        start, changes = self._changes(cell.experiment, replication, moment, job.target, job.change)
+        start, changes = self._changes(
+            (cell.experiment, replication, moment, hidden), job.target, job.change
+        )
         for behind in np.unique(late).tolist():
             outcome = changes.label(cell.scheme.outcome(cell.horizon + behind))
             rows = origins - behind - start
@@ -46,18 +59,16 @@ class Outcomes:
             values[inside] = outcome[rows[inside]]
         return values
 
-    def _changes_in(
-        self, experiment: Experiment, replication: int, moment: int | None, name: str, change: str
-    ) -> tuple[int, Changes]:
-        panel = self._panel(experiment, replication, moment)
-        levels = (
-            panel.levels[name].to_numpy(float, copy=True) if name in panel.levels else np.empty(0)
-        )
+    def _changes_in(self, when: When, name: str, change: str) -> tuple[int, Changes]:
+        panel = self._panel(*when)
+        levels = panel.levels.get(name, pd.Series()).to_numpy(float, copy=True)
         return int(panel.periods.asi8[0]), Changes.of(levels, change)
 
-    @staticmethod
-    def _prepared(experiment: Experiment, replication: int, moment: int | None) -> Panel:
-        history, treatment = experiment.history, experiment.treatment
-        if moment is None:
-            return prepared(treatment.coded(history.whole(replication)), treatment.prepare)
-        return Moment(treatment, history.release(moment, replication), moment).panel
+
+def _prepared(
+    experiment: Experiment, replication: int, moment: int | None, hidden: str | None
+) -> Panel:
+    history, treatment = experiment.history, experiment.treatment
+    if moment is None:
+        return prepared(treatment.coded(history.whole(replication)), treatment.prepare)
+    return experiment.moment(moment, replication, hidden).panel

@@ -108,11 +108,7 @@ class Planner:
         on_panel = treatment.panel_key()
         on_tuning = (self._identity(treatment.tuner), treatment.retune_every)
         for learner in grid.learners:
-            own = learner.plugin.features(panel.year) if isinstance(learner.plugin, Learner) else ()
-            studied = [
-                (one.label, with_own_lags(grid, panel.year, one.plugin)) for one in grid.features
-            ]
-            for features, blocks in studied if own is None else [("", tuple(own))]:
+            for features, blocks in _feature_sets(grid, learner.plugin, panel.year):
                 stream = _stream(target, blocks, learner.plugin)
                 job = Job(target, change, blocks, learner.plugin, stream, key=0)
                 key = stable(
@@ -136,6 +132,16 @@ class Planner:
         if grid.replications > 1 and not isinstance(history, Simulated):
             raise MacrogridError("replications needs a simulated source: this data never varies.")
         return history
+
+
+def _feature_sets(
+    grid: StudyGrid, learner: AnyLearner, year: int
+) -> list[tuple[str, tuple[Block, ...]]]:
+    if not isinstance(learner, Learner):
+        return [("", ())]
+    if (own := learner.features(year)) is not None:
+        return [("", tuple(own))]
+    return [(s.label, with_own_lags(grid, year, learner.extended(s.plugin))) for s in grid.features]
 
 
 def with_own_lags(grid: StudyGrid, year: int, blocks: tuple[Block, ...]) -> tuple[Block, ...]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import pandas as pd
 
-from macrogrid import evaluation, league, tables
+from macrogrid import evaluation, league, refitting, tables
 from macrogrid.contracts.evaluator import Race
 from macrogrid.errors import notice, noting
 from macrogrid.forecast_tables import CELL
@@ -26,7 +27,8 @@ class Result:
     """A run's tables. Each names its rows by target, horizon, scheme, features and learner."""
 
     study: Study
-    _tables: Tables
+    #: The tables as they are stored.
+    arrow: Tables
     #: The resolved study, the data's fingerprint and package versions, as in `manifest.json`.
     manifest: dict[str, Any]
     folder: Path | None = None
@@ -34,7 +36,7 @@ class Result:
     reused: int = 0
 
     def __repr__(self) -> str:
-        made, failed = (len(self._tables[name]) for name in ("forecasts", "failures"))
+        made, failed = (len(self.arrow[name]) for name in ("forecasts", "failures"))
         state = "" if self.finished else f", unfinished: {self.manifest['forecasts']:,} planned"
         return (
             f"<Result {self.manifest['name']}: {len(self.cells):,} cells, {made:,} forecasts, "
@@ -100,8 +102,25 @@ class Result:
         """The study's evaluators side by side, with the best cell of each contest first."""
         return league.league(self)
 
+    @property
+    def _tables(self) -> Tables:
+        return self.arrow
+
+    def fits(
+        self,
+        cells: pd.DataFrame | None = None,
+        *,
+        origin: Any = "first",
+        replications: int | None = None,
+    ) -> Iterator[refitting.Fit]:
+        """What the learners of `cells` were handed at `origin`: `first`, `last` or a date.
+
+        It needs the run's data and plugins. Combiners and time-series models are passed over.
+        """
+        return refitting.fits(self, cells, origin, replications)
+
     def _frame(self, name: str) -> pd.DataFrame:
-        return tables.to_frame(self._tables[name], self.manifest["frequency"])
+        return tables.to_frame(self.arrow[name], self.manifest["frequency"])
 
 
 def open(folder: str | os.PathLike[str]) -> Result:

@@ -111,10 +111,7 @@ class Scene:
 
     def _moment(self, origin: int, hidden: str | None) -> Moment:
         if (origin, hidden) not in self._moments:
-            release = self.experiment.history.release(origin, self.replication)
-            self._moments[origin, hidden] = Moment(
-                self.experiment.treatment, release, origin, hidden
-            )
+            self._moments[origin, hidden] = self.experiment.moment(origin, self.replication, hidden)
         return self._moments[origin, hidden]
 
     def _first_period(self, moment: Moment, job: Job, label: Label) -> int:

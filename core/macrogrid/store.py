@@ -50,7 +50,11 @@ class Store:
             return False
         if not self.folder.is_dir():
             raise MacrogridError(f"{self.folder} is a file. Give out a folder.")
-        names = [name for name in os.listdir(self.folder) if not name.endswith((LOCK, UNFINISHED))]
+        names = [
+            name
+            for name in os.listdir(self.folder)
+            if name != LOCK and not name.endswith(UNFINISHED)
+        ]
         if names and MANIFEST not in names:
             raise MacrogridError(f"{self.folder} holds something else. Give out another folder.")
         return bool(names and self.manifest())

@@ -11,6 +11,7 @@ import attrs
 
 from macrogrid import describing, values
 from macrogrid.contracts.source import Source
+from macrogrid.contracts.study import NamedStudy
 from macrogrid.errors import MacrogridError, unknown
 from macrogrid.grid import StudyGrid, changes_of, horizons_of
 from macrogrid.keys import KEYS
@@ -31,11 +32,20 @@ class Study:
     @classmethod
     def of(cls, study: Any = None, **overrides: Any) -> Self:
         """From a study's name, its file, a dict of its keys or another `Study`."""
-        keys = _checked(_keys_of(study))
         given = {key: value for key, value in _checked(overrides).items() if value is not None}
         if "data" in given:
             given["data"] = _anchored(given["data"], Path.cwd())
-        return cls(_overridden(keys, given))
+        if study is None or isinstance(study, Mapping | Study):
+            keys = study.keys if isinstance(study, Study) else dict(study or {})
+        elif isinstance(study, os.PathLike) or (isinstance(study, str) and _is_a_path(study)):
+            keys = _read(Path(study).expanduser())
+        elif isinstance(study, str | NamedStudy):
+            named = resolve("study", study)
+            keys = {"name": describing.label(named).partition("(")[0]} | named.keys()
+            given = named.adapted(given)
+        else:
+            raise MacrogridError("A study is a name or a TOML file. Pass the data as data=...")
+        return cls(_overridden(_checked(keys), given))
 
     def __getitem__(self, key: str) -> Any:
         return self.keys.get(key, KEYS[key].default)
@@ -104,19 +114,6 @@ def _as_json(value: Any) -> Any:
         named = hasattr(value, "to_dict")
         return _as_json(value.to_dict()) if named else [_as_json(item) for item in value]  # type: ignore[union-attr]
     return describing.label(value) if hasattr(value, "kind") else " ".join(str(value).split())
-
-
-def _keys_of(study: Any) -> Keys:
-    if study is None or isinstance(study, Mapping):
-        return dict(study or {})
-    if isinstance(study, Study):
-        return study.keys
-    if isinstance(study, os.PathLike) or (isinstance(study, str) and _is_a_path(study)):
-        return _read(Path(study).expanduser())
-    if not isinstance(study, str) and not hasattr(study, "kind"):
-        raise MacrogridError("A study is a name or a TOML file. Pass the data as data=...")
-    named = resolve("study", study)
-    return {"name": describing.label(named).partition("(")[0]} | named.keys()
 
 
 def _is_a_path(text: str) -> bool:

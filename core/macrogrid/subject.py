@@ -1,5 +1,6 @@
 """A target at one origin: its changes, its labels, and the tasks that learners are handed."""
 
+import functools
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Any
@@ -37,7 +38,7 @@ class Built:
         key, columns = rows.tobytes(), self.columns
         if key not in self._parts:
             own = isinstance(self.block, TargetLags)
-            name = "target lags" if own else describing.label(self.block)
+            name = "target lags" if own else _name_of(self.block)
             self._parts[key] = Part(name, columns.names, columns.series, columns.lags, own)
         return self._parts[key]
 
@@ -53,6 +54,7 @@ class Subject:
     anchored: bool
     replication: int
     basis: "Subject | None" = None
+    _labels: dict[Label, Array] = attrs.field(factory=dict, init=False)
     _built: dict[Hashable, Any] = attrs.field(factory=dict, init=False)
     _matrix: dict[Hashable, Any] = attrs.field(factory=dict, init=False)
 
@@ -78,11 +80,15 @@ class Subject:
         """The median change, and how far from it an outlier lies."""
         if self.basis:
             return self.basis._limits
-        g = np.where(self._excluded, np.nan, self._changes.g)[self._rows]
-        if np.isnan(g).all():
+        treatment = self.view.moment.treatment
+        limit = treatment.target_outliers
+        if not limit and not treatment.exclude:
             return np.nan, np.inf
-        low, median, high = np.quantile(g[~np.isnan(g)], [0.25, 0.5, 0.75])
-        limit = self.view.moment.treatment.target_outliers
+        g = self._changes.g[self._rows]
+        g = np.sort(g[~np.isnan(g) & ~self._excluded[self._rows]])
+        if not len(g):
+            return np.nan, np.inf
+        low, median, high = np.interp([0.25, 0.5, 0.75], np.linspace(0, 1, len(g)), g)
         spread = high - low > 1e-9 * abs(median)  # Less is only rounding, in a steady series.
         return median, limit * (high - low) if limit and spread else np.inf
 
@@ -113,6 +119,11 @@ class Subject:
 
     def label(self, label: Label) -> Array:
         """The label of each of the view's periods, NaN where it does not train."""
+        if label not in self._labels:
+            self._labels[label] = _read_only(self._label(label))
+        return self._labels[label]
+
+    def _label(self, label: Label) -> Array:
         values = self._changes.label(label, self._unusable)[self._rows]
         window = self.view.moment.treatment.window
         if isinstance(window, int):
@@ -143,7 +154,7 @@ class Subject:
         cache = self.view.memo if scope == "panel" else self._built
         key = (Built, _hashable(block), y.tobytes() if scope == "label" and y is not None else None)
         if key not in cache:
-            seed = self.seed(describing.label(block), "" if scope == "panel" else self.name)
+            seed = self.seed(_name_of(block), "" if scope == "panel" else self.name)
             inputs = self.inputs(seed, target=scope != "panel")
             if self.basis:
                 apply = self.basis.built(block, y).apply
@@ -197,6 +208,13 @@ class Subject:
             shared_seed=shared,
             memo=memo,
         )
+
+
+def _name_of(block: Block) -> str:
+    return _cached_label(block) if _hashable(block) is block else describing.label(block)
+
+
+_cached_label = functools.lru_cache(maxsize=1024)(describing.label)
 
 
 def _read_only(values: Array) -> Array:

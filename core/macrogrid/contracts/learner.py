@@ -37,6 +37,10 @@ class Learner(AnyLearner, ABC):
         """Its own blocks, target lags included, if it does not run on the study's feature sets."""
         return None
 
+    def extended(self, blocks: tuple[Block, ...]) -> tuple[Block, ...]:
+        """The blocks that it takes for one of the study's feature sets, such as their lags too."""
+        return blocks
+
     def space(self) -> Space:
         """The settings to tune, by field name. Leave out those that the user has set."""
         return {}
@@ -53,6 +57,10 @@ class Learner(AnyLearner, ABC):
         points = (dict(zip(grid, at, strict=True)) for at in itertools.product(*grid.values()))
         forecasts = np.array([self.with_settings(point).forecast(task) for point in points])
         return forecasts.reshape(*map(len, grid.values()), *forecasts.shape[1:])
+
+    def sweep_many(self, jobs: Sequence[tuple[Task, Grid]]) -> list[Array]:
+        """`sweep` of each job. Override it where folds and settings can share work."""
+        return [self.sweep(task, grid) for task, grid in jobs]
 
     def forecast_tuned(self, task: Task, settings: Sequence[Settings]) -> Array:
         """`forecast`, with each label's own settings. Override it to keep the labels together."""
@@ -101,5 +109,5 @@ class SeriesLearner(AnyLearner):
         raise NotImplementedError(f"{type(self).__name__} must define `path` or `fit`.")
 
     def fit(self, inputs: Inputs) -> PathFunction:
-        """Estimate on `inputs`. The answer is applied to them and, in a fixed window, to later ones."""
+        """Estimate on `inputs`. The answer is applied to them, and later in a fixed window."""
         return self.path

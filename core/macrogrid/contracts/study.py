@@ -23,3 +23,7 @@ class NamedStudy(Plugin):
         """The study's keys, as a study file would give them."""
         file = Path(inspect.getfile(type(self))).with_suffix(".toml")
         return tomllib.loads(file.read_text(encoding="utf-8"))
+
+    def adapted(self, given: dict[str, Any]) -> dict[str, Any]:
+        """The caller's keys as this study takes them. It may refuse them, as when it lacks data."""
+        return given

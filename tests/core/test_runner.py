@@ -192,7 +192,7 @@ def test_predictors_are_series_or_groups():
     panel = attrs.evolve(made_panel(), groups={"s1": "Prices", "s2": "Prices", "s3": "Output"})
     keys = {"target": "s0", "features": "X(lags=1)", "target_lags": 0}
     design = mg.design(data=panel, predictors=["s7", "prices"], **keys)
-    assert list(design) == ["s1_lag0", "s2_lag0", "s7_lag0"]
+    assert list(design) == ["X_s1_lag0", "X_s2_lag0", "X_s7_lag0"]
 
 
 def test_codes_are_chosen_from_data_that_the_first_origin_knew():

@@ -92,7 +92,7 @@ def test_exclude_puts_the_median_in_the_predictors():
     plain, without = mg.design(**keys), mg.design(**keys, exclude="2005-03:2005-12")
     growth = np.log(made_panel().levels["s3"]).diff().dropna()
     others = growth.drop(growth["2005-03":"2005-12"].index)
-    assert without.loc["2005-03":"2005-12", "s3_lag0"].tolist() == pytest.approx(
+    assert without.loc["2005-03":"2005-12", "X_s3_lag0"].tolist() == pytest.approx(
         [others.median()] * 10
     )
     assert without.loc["2007-01":].equals(plain.loc["2007-01":])

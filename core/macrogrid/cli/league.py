@@ -47,13 +47,15 @@ def print_league(result: "Result", console: Console) -> None:
 def _print_scores(race: Race, evaluators: Evaluators, note: str, console: Console) -> None:
     league, scores = standings(race, evaluators), score_columns(evaluators)
     top = np.clip(LINES // league["contest"].nunique() - 1, 1, 12)
-    shown = league[(league.groupby("contest").cumcount() < top) | league["benchmark"]]
+    distinct = _without_repeats(league, list(scores))
+    shown = distinct[(distinct.groupby("contest").cumcount() < top) | distinct["benchmark"]]
     # Each target has a table of its own, unless it would be one contest of a few lines.
     apart = league["contest"].nunique() > league["target"].nunique()
     for _, cells in league.groupby("target", sort=False) if apart else [("", league)]:
         title = cells["target"].iloc[0] if cells["target"].nunique() == 1 else "League table"
         rows = shown[shown.index.isin(cells.index)]
-        part = f" ({len(rows):,} of {len(cells):,} cells)" if len(rows) < len(cells) else ""
+        hidden = len(rows) < distinct.index.isin(cells.index).sum()
+        part = f" (the best of {len(cells):,} cells)" if hidden else ""
         console.print(Text.assemble("\n", (title + note, "bold"), (part, "dim")))
         _print_cells(rows, _key_columns(rows, cells), scores, console)
     console.print(Text(_legend(league, scores), style="dim"))
@@ -64,6 +66,18 @@ def _print_scores(race: Race, evaluators: Evaluators, note: str, console: Consol
                 _print_table(evaluator.table(race), console)
             except MacrogridError as error:  # A table that cannot be made hides no other.
                 console.print(Text(str(error)))
+
+
+def _without_repeats(league: pd.DataFrame, scores: list[str]) -> pd.DataFrame:
+    """One row for cells that score the same under every scheme, as they do at horizon 1."""
+    alike = league.groupby(["contest", "learner", "features", "grid", "n", *scores], dropna=False)
+    schemes = league.groupby("contest")["scheme"].transform("nunique")
+    repeated = (alike["scheme"].transform("size") == schemes) & (schemes > 1) & bool(scores)
+    rows = league.assign(
+        scheme=league["scheme"].mask(repeated, "any"),
+        benchmark=league["benchmark"].mask(repeated, alike["benchmark"].transform("any")),
+    )[~repeated | (alike.cumcount() == 0)]
+    return rows.assign(rank=rows["rank"].groupby(rows["contest"]).rank().astype("Int64"))
 
 
 def _key_columns(rows: pd.DataFrame, cells: pd.DataFrame) -> Columns:
@@ -131,15 +145,15 @@ def _texts(rows: pd.DataFrame, name: Any) -> list[str]:
     return list(map(_number, column, decimals))
 
 
+def _width(columns: Columns, gap: int = 1) -> int:
+    return sum(max(map(cell_len, [name, *texts])) + gap for name, texts in columns.items()) - gap
+
+
 def _that_fit(keys: Columns, values: Columns, width: int) -> Iterator[Columns]:
     """The keys beside as many values as fit, again and again. Long keys fold to make room."""
-
-    def needs(columns: Columns) -> int:
-        return sum(max(map(cell_len, [name, *texts])) + 2 for name, texts in columns.items()) - 2
-
-    room, taken = width - min(needs(keys), width * 3 // 4) - 2, Columns()
+    room, taken = width - min(_width(keys), width * 5 // 8) - 1, Columns()
     for name, texts in values.items():
-        if taken and needs(taken | {name: texts}) > room:
+        if taken and _width(taken | {name: texts}) > room:
             yield keys | taken
             taken = {}
         taken[name] = texts
@@ -147,7 +161,8 @@ def _that_fit(keys: Columns, values: Columns, width: int) -> Iterator[Columns]:
 
 
 def _print_columns(columns: Columns, numeric: set[str], bold: list[bool], console: Console) -> None:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    padding = (0, int(_width(columns, gap=2) <= console.width), 0, 0)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=padding)
     padded = []
     for name, texts in columns.items():
         # Padded here, as rich would strip the spaces after a number that has fewer marks.
@@ -164,11 +179,12 @@ def _legend(league: pd.DataFrame, scores: dict[str, Evaluator]) -> str:
     parts += [one.legend for name, one in scores.items() if f"{name} p_value" in league]
     if any(f"{name} se" in league for name in scores):
         parts.append("standard errors in brackets")
+    lines = ["; ".join(dict.fromkeys(parts))]
     if league.groupby(["target", "horizon"])["contest"].nunique().max() > 1:
-        parts.append("schemes or grids that forecast different outcomes are ranked apart")
+        lines.append("Schemes or grids that forecast different outcomes are ranked apart.")
     if failed := league["rank"].isna().sum():
-        parts.append(f"- nothing to score ({failed:,} of {len(league):,} cells)")
-    return "; ".join(dict.fromkeys(parts))
+        lines.append(f"Unranked, with no forecast to score: {failed:,} of {len(league):,} cells.")
+    return "\n".join(lines)
 
 
 def _print_table(table: pd.DataFrame, console: Console) -> None:

@@ -28,6 +28,11 @@ CRITICAL = {
     0.8: (2.130, 2.433),
     0.9: (1.950, 2.248),
 }
+#: Those values take the variance as known. With the one to three cosines that a short sample
+#: allows, the test would reject a true null in 15 to 30% of samples at the 5% level.
+LEAST_TERMS = 10
+#: That many cosines understate the variance unless the dates span this many horizons.
+LEAST_HORIZONS = 6
 
 
 @attrs.frozen
@@ -68,8 +73,15 @@ class Fluctuation(OverTime):
 
     def paths(self, contest: mg.Contest) -> dict[str, mg.Array]:
         differences = loss_differences(contest, self.loss)
-        whole = mean_of(differences, contest.horizon, self.variance)
+        whole = mean_of(differences, contest.horizon, self.variance, LEAST_TERMS)
         spread = np.where(np.isnan(whole.statistic), np.nan, whole.error * np.sqrt(whole.n))
+        if self.variance == "cosine":
+            spread[whole.n < LEAST_HORIZONS * contest.horizon] = np.nan
+            if len(contest.actual) < LEAST_HORIZONS * contest.horizon:
+                mg.notice(
+                    f"At horizon {contest.horizon} the fluctuation test needs "
+                    f"{LEAST_HORIZONS * contest.horizon} dates, or variance='bartlett'."
+                )
         statistic = np.full(differences.shape, np.nan)
         for rows, dates in without_gaps(differences):
             if (window := round(self.share * dates.sum())) > 1:

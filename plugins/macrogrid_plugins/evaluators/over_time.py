@@ -68,7 +68,12 @@ class OverTime(mg.Evaluator, ABC):
             title += f" (the first {len(shown)} of {len(contests):,} panels)"
         figure, axes = drawing.panels(len(shown), title)
         styles: dict[str, dict[str, Any]] = {}
-        drawn = [self._draw(*pair, styles) for pair in zip(axes, shown, strict=True)]
+        cells = pd.concat([contest.cells for contest in shown])
+        names = pd.Series(cell_names(cells), cells.index)
+        drawn = [
+            self._draw(axis, contest, list(names[contest.rows]), styles)
+            for axis, contest in zip(axes, shown, strict=True)
+        ]
         for axis, name in zip(axes, _panel_names(shown), strict=True):
             axis.set_title(drawing.plain(name, 50), fontsize=9, loc="left")
         # One legend serves where there are few names, and so each has a look of its own.
@@ -77,19 +82,16 @@ class OverTime(mg.Evaluator, ABC):
             drawing.legend(figure, entries, loc="outside lower center", ncols=4)
             return figure
         for axis, lines in zip(axes, drawn, strict=True):
-            cells = [line for name, line in lines.items() if name in styles]
-            for number, line in enumerate(cells):
+            for number, line in enumerate(lines[name] for name in lines if name in styles):
                 line.set(**drawing.line_style(number))
-            drawing.legend(
-                axis, lines, loc="upper left", bbox_to_anchor=(0, -0.1), ncols=2, fontsize=7
-            )
-        figure.set_figheight(1.2 * figure.get_figheight())
+            drawing.legend(axis, lines, loc="upper left", bbox_to_anchor=(0, -0.1), fontsize=7)
+        figure.set_figheight((1 + 0.05 * max(map(len, drawn))) * figure.get_figheight())
         return figure
 
     def _draw(
-        self, axis: "Axes", contest: mg.Contest, styles: dict[str, dict[str, Any]]
+        self, axis: "Axes", contest: mg.Contest, names: list[str], styles: dict[str, dict[str, Any]]
     ) -> dict[str, Any]:
-        values, names = self._paths(contest)["value"], cell_names(contest)
+        values = self._paths(contest)["value"]
         cells = [cell for cell in self.leaders(contest) if np.isfinite(values[cell]).any()]
         cells = [
             cell for at, cell in enumerate(cells) if at < self.lines or cell in contest.benchmarks

@@ -48,7 +48,7 @@ class SuperiorAbility(mg.Evaluator):
         if not rivals.any():
             return row
         ratios, p_values = superiority(own - losses[rivals], dates)
-        best = cell_names(contest)[np.flatnonzero(entered)[rivals][ratios.argmax()]]
+        best = cell_names(contest.cells)[np.flatnonzero(entered)[rivals][ratios.argmax()]]
         return row | {"best": best, "value": max(ratios.max(), 0.0)} | p_values
 
 

@@ -82,8 +82,11 @@ class Mean:
         return self.error * stdtrit(self.degrees, (1 + coverage) / 2)
 
 
-def mean_of(series: mg.Array, horizon: int, variance: Variance = "cosine") -> Mean:
-    """Each row's mean over the dates that it has, allowing for `horizon` periods of overlap."""
+def mean_of(series: mg.Array, horizon: int, variance: Variance = "cosine", least: int = 1) -> Mean:
+    """Each row's mean over the dates that it has, allowing for `horizon` periods of overlap.
+
+    A cosine variance has at `least` that many terms, where there are the dates for them.
+    """
     count = np.zeros(len(series), dtype=np.int64)
     value, error, degrees = np.full((3, len(series)), np.nan)
     for rows, dates in without_gaps(series):
@@ -92,15 +95,17 @@ def mean_of(series: mg.Array, horizon: int, variance: Variance = "cosine") -> Me
             block = series[rows][:, dates]
             value[rows] = block.mean(axis=1)
         if size > 1:
-            long_run, degrees[rows] = _long_run(block, max(horizon, 1), variance)
+            long_run, degrees[rows] = _long_run(block, max(horizon, 1), variance, least)
             error[rows] = np.sqrt(long_run / size)
     return Mean(count, value, error, degrees)
 
 
-def _long_run(series: mg.Array, horizon: int, variance: Variance) -> tuple[mg.Array, int]:
+def _long_run(
+    series: mg.Array, horizon: int, variance: Variance, least: int
+) -> tuple[mg.Array, int]:
     size = series.shape[1]
     if variance == "cosine":
-        terms = cosine_terms(size, horizon)
+        terms = max(cosine_terms(size, horizon), min(least, size - 1))
         return (cosine_transforms(series, terms) ** 2).mean(axis=1), terms
     # Harvey, Leybourne and Newbold's correction, which needs more dates than the horizon.
     shrink = (size - horizon) * (size - horizon + 1) / size**2 if size > horizon else np.nan

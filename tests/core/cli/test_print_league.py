@@ -31,11 +31,25 @@ def test_a_small_race_is_shown_whole():
 
 
 def test_a_large_race_shows_winners_and_benchmarks():
-    table = grid_of(targets=6, horizons=(1, 3, 6, 9, 12, 24), feature_sets=16, learners=5, size=4)
-    text = printed(result_of(table, ("relative_rmse", "dm")))
+    table = grid_of(targets=6, horizons=range(6), feature_sets=16, learners=5, size=12)
+    text = printed(result_of(table))
     assert text.count(" of 972 cells)") == 6
     assert text.count("fm (b)") == 36
+    assert text.count("relative_rmse") == text.count("mcs") == 6
     assert len(text.splitlines()) < 130
+
+
+def test_schemes_that_coincide_share_a_row():
+    text = printed(result_of(pd.concat([noisy(scheme="direct"), noisy(scheme="path")])))
+    assert line_of(text, "bad").split()[:3] == ["3", "bad", "any"]
+    assert text.count("base (b)") == text.count("base") == 1
+
+
+def test_schemes_with_different_outcomes_are_ranked_apart():
+    total = noisy(scheme="total").eval("actual = 3 * actual")
+    text = printed(result_of(pd.concat([noisy(scheme="direct"), total])))
+    assert text.count("base (b)") == 2
+    assert "ranked apart" in text
 
 
 def test_many_evaluators_continue_below():
@@ -56,13 +70,13 @@ def test_failed_cells_are_counted():
     cells = pd.DataFrame({"target": "y", "horizon": 1, "learner": ["base", "failed"]})
     text = printed(result_of(noisy(), cells=cells))
     assert line_of(text, "failed").split() == ["-", "failed", "0"]
-    assert "(1 of 4 cells)" in text
+    assert "1 of 4 cells" in text
     assert "Left out of the model confidence set" in text
 
 
 def test_a_race_with_no_forecast_at_all_is_listed():
     cells = pd.DataFrame({"target": "y", "horizon": 1, "learner": ["one", "two"]})
-    assert "(2 of 2 cells)" in printed(result_of(noisy().head(0), cells=cells))
+    assert "2 of 2 cells" in printed(result_of(noisy().head(0), cells=cells))
 
 
 def test_excluded_dates_give_a_second_table_if_they_matter():

@@ -45,9 +45,12 @@ def test_forecasts_equal_but_for_rounding_give_no_p_value(name):
     assert np.isnan(verdict(name, errors=(BASE, BASE * (1 + 1e-14)))).all()
 
 
-@pytest.mark.parametrize("name", ["dm", "giacomini_white", "fluctuation"])
-def test_size_on_overlapping_errors(name):
-    shocks = np.random.default_rng(0).normal(size=(400, 2, 125))
+@pytest.mark.parametrize(
+    ("name", "size"),
+    [("dm", 120), ("giacomini_white", 120), ("fluctuation", 120), ("fluctuation", 40)],
+)
+def test_size_on_overlapping_errors(name, size):
+    shocks = np.random.default_rng(0).normal(size=(400, 2, size + 5))
     errors = np.lib.stride_tricks.sliding_window_view(shocks, 6, axis=2).sum(axis=3)
     replication, cell, date = np.indices(errors.shape).reshape(3, -1)
     table = pd.DataFrame({"replication": replication, "learner": cell, "date": 1900 + date})
@@ -96,6 +99,11 @@ def test_fluctuation_is_a_standardised_rolling_mean():
     assert path["value"].tolist() == pytest.approx(expected.tolist())
     assert str(path["date"][0]) == "2002-03"
     assert verdict("fluctuation(variance='bartlett')")[0] == pytest.approx(expected.abs().max())
+
+
+def test_fluctuation_is_withheld_where_it_would_not_hold_its_size():
+    with pytest.warns(mg.Notice, match="needs 144 dates"):
+        assert np.isnan(verdict("fluctuation", 24)).all()
 
 
 def test_fluctuation_p_values_follow_the_limiting_distribution():

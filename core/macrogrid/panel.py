@@ -3,7 +3,7 @@
 import functools
 import hashlib
 from collections.abc import Callable, Mapping
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import attrs
 import numpy as np
@@ -15,7 +15,8 @@ _PERIODS_A_YEAR = {"Y": 1, "Q": 4, "M": 12, "W": 52, "B": 260, "D": 365}
 
 
 def _codes(codes: Any) -> pd.Series:
-    return pd.Series(codes, dtype="int64")
+    ready = isinstance(codes, pd.Series) and codes.dtype == np.int64
+    return codes if ready else pd.Series(codes, dtype="int64")
 
 
 @attrs.frozen(eq=False, repr=False)
@@ -47,7 +48,7 @@ class Panel:
 
     @property
     def periods(self) -> pd.PeriodIndex:
-        return pd.PeriodIndex(self.levels.index)
+        return cast(pd.PeriodIndex, self.levels.index)
 
     @property
     def year(self) -> int:

@@ -1,29 +1,54 @@
 from typing import Any
 
 import attrs
+import numpy as np
 import pandas as pd
 
 import macrogrid as mg
+from macrogrid_plugins.reading.frames import frame_grid, heading
+from macrogrid_plugins.reading.periods import Periods
+from macrogrid_plugins.reading.source import TableSource
+from macrogrid_plugins.reading.table import Dimension, Table
 
 
 @attrs.frozen(eq=False)
-class DataFrame(mg.Source):
-    """A pandas DataFrame or Series."""
+class DataFrame(TableSource):
+    """A pandas DataFrame or Series, wide or long.
 
-    data: pd.DataFrame | pd.Series
+    The dates are its index or a column: periods, timestamps, or text such as `2019Q1`. The other
+    settings are those of `table`.
+    """
+
+    data: pd.DataFrame | pd.Series = attrs.field(repr=False)
+
+    FORMAT = "DataFrame"
+    __eq__, __hash__ = object.__eq__, object.__hash__
 
     @classmethod
     def confidence(cls, data: Any) -> float:
         return float(isinstance(data, pd.DataFrame | pd.Series))
 
     def load(self) -> mg.Panel:
-        frame = pd.DataFrame(self.data)
-        if isinstance(frame.index, pd.RangeIndex):
-            frame = frame.set_index(frame.columns[0])
+        frame = self.data
+        if isinstance(frame, pd.Series):
+            frame = frame.to_frame("value" if frame.name is None else frame.name)
+        table = self._as_it_is(frame) or self.table_in(frame_grid(frame))
+        return self.shaped(self.panel_of(table, "value"))
+
+    def _as_it_is(self, frame: pd.DataFrame) -> Table | None:
+        """Numbers on distinct periods need no reading, and keep even a fiscal calendar."""
         index = frame.index
-        if isinstance(index, pd.DatetimeIndex):
-            index = next(index.to_period(f) for f in "YQMD" if index.to_period(f).is_unique)
-        elif not isinstance(index, pd.PeriodIndex):
-            index = pd.PeriodIndex([pd.Period(str(text)) for text in index])
-        levels = pd.DataFrame(frame.to_numpy(float), index, frame.columns.map(str))
-        return mg.Panel(levels.reindex(pd.period_range(index.min(), index.max())))
+        if not isinstance(index, pd.PeriodIndex) or index.hasnans or not index.is_unique:
+            return None
+        numeric = all(dtype.kind in "biuf" for dtype in frame.dtypes)
+        if not numeric or frame.empty or self.missing or self.by or self.time:
+            return None
+        if index.freqstr[0] not in "BDWMQY" or index.freqstr.startswith("Min"):
+            raise mg.MacrogridError(f"Periods are days to years, not {index.freqstr!r}.")
+        values = frame.to_numpy(dtype=float, na_value=np.nan)
+        if np.isinf(values).any():
+            row, column = np.argwhere(np.isinf(values))[0]
+            raise mg.MacrogridError(f"{frame.columns[column]} is infinite in {index[row]}.")
+        names = Dimension.of("series", [heading(label) for label in frame.columns])
+        rows = np.arange(1, len(frame) + 1)
+        return Table(values, Periods.of(index.asi8, index.freqstr), rows, headings=names)

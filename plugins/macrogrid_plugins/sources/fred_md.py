@@ -1,27 +1,26 @@
-from pathlib import Path
-from typing import Any
+from typing import ClassVar
 
 import attrs
-import pandas as pd
 
-import macrogrid as mg
+from macrogrid_plugins.reading.mccracken_ng import McCrackenNg
 
 
 @attrs.frozen
-class FredMd(mg.Source):
-    """FRED-MD, the monthly US panel of McCracken and Ng."""
+class FredMd(McCrackenNg):
+    """FRED-MD, McCracken and Ng's monthly US panel: one vintage, or many in real time.
 
-    data: str
+    `data` is a file, or a folder, zip or list of vintages. `vintage` picks one of those or, without
+    `data`, downloads it: `'2018-01'`, `'current'`, or `'all'` for the publisher's archives.
+    `address` is where to download from (a folder, or the file itself), and `timeout` the seconds
+    allowed for a file. The other settings are those of `table`.
 
-    @classmethod
-    def confidence(cls, data: Any) -> float:
-        return 0.9 * (
-            isinstance(data, Path) and data.is_file() and b"sasdate" in data.read_bytes()[:99]
-        )
+    The groups are output, labor, housing, consumption, money, rates, prices and stocks.
+    """
 
-    def load(self) -> mg.Panel:
-        table = pd.read_csv(self.data, index_col=0).dropna(how="all")
-        levels = table.iloc[1:]
-        periods = pd.to_datetime(levels.index).to_period("M")
-        levels = pd.DataFrame(levels.to_numpy(float), periods.rename(None), table.columns)
-        return mg.Panel(levels, table.iloc[0].astype(int).to_dict(), format="FRED-MD")
+    FORMAT = "FRED-MD"
+    FREQUENCY = "M"
+    FOLDER = "monthly"
+    ARCHIVES: ClassVar = {
+        "1999-08": "historical_fred-md.zip",
+        "2015-01": "historical-vintages-of-fred-md-2015-01-to-2025-12.zip",
+    }

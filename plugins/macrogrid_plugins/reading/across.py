@@ -1,0 +1,120 @@
+"""Tables whose dates run across a row, with a series in each row under it."""
+
+import numpy as np
+import pyarrow as pa
+
+import macrogrid as mg
+from macrogrid_plugins.reading import words
+from macrogrid_plugins.reading.axis import Across, Dates, Hints, carried_on, with_years
+from macrogrid_plugins.reading.grid import Grid, is_filled
+from macrogrid_plugins.reading.headers import adjoining, with_descriptions
+from macrogrid_plugins.reading.notation import read_numbers
+from macrogrid_plugins.reading.spellings import spelled
+from macrogrid_plugins.reading.table import Dimension, Table
+
+
+def read_across(grid: Grid, axis: Across, hints: Hints) -> Table:
+    header, names = _header(grid, axis.row)
+    dates = Dates.of(pa.array(names, pa.string()))
+    columns = np.flatnonzero(dates.dated)
+    below = grid.used[grid.used > header]
+    others = np.flatnonzero(~dates.dated)
+    body = _body(grid, below, columns, others, hints)
+    grid.require_width(body[is_filled(grid.column(columns[0], body))], header)
+    labels = _label_columns(grid, header, body, columns, others, hints)
+
+    def place(position: int) -> str:
+        row, number = divmod(position, len(columns))
+        return grid.place(body[row], columns[number], names[columns[number]])
+
+    values = read_numbers(grid.block(body, columns), hints.notation, grid.separator, place)
+    keys = [_key(grid, body, column, names[column]) for column in labels]
+    if not keys:
+        keys = [Dimension.of("series", [""] * len(body))]
+    return Table(
+        values.reshape(len(body), -1).T,
+        dates.periods(columns, lambda column: grid.place(header, column), hints),
+        columns + 1,
+        "column",
+        row_keys=_keys_above(grid, axis.row, columns),
+        column_keys=with_descriptions(keys),
+        notes=grid.notes,
+    )
+
+
+def _header(grid: Grid, row: int) -> tuple[int, list[str]]:
+    """The last row of the header and its texts: years may have their quarters under them."""
+    names = grid.row(row)
+    if row + 1 < len(grid.lines):
+        parts = grid.row(row + 1)
+        joined = with_years(names, parts)
+        worded = [
+            part != date and not part[0].isdigit()
+            for part, date in zip(parts, joined, strict=True)
+            if part and spelled(date)
+        ]
+        if sum(worded) > max(1, grid.filled[row + 1] / 2):
+            return row + 1, [a if spelled(a) else b for a, b in zip(joined, parts, strict=True)]
+    return row, names
+
+
+def _body(
+    grid: Grid, below: mg.Positions, columns: mg.Positions, others: mg.Positions, hints: Hints
+) -> mg.Positions:
+    """The rows of series, empty ones included, without the footnotes."""
+    cells = grid.block(below, columns)
+    shape = (len(below), len(columns))
+    numeric, text = (kind.reshape(shape).sum(axis=1) for kind in hints.notation.kinds(cells))
+    filled = is_filled(cells).reshape(shape).sum(axis=1)
+    data = (numeric > 0) | (filled > text) | (text > 1)
+    for position in np.flatnonzero(data & (filled == 1)):
+        label = grid.cells[grid.starts[below[position]]].as_py()
+        data[position] = not (label.endswith(":") or label in words.FOOTNOTE)
+    if not (data & (numeric > 0)).any():
+        raise mg.MacrogridError("There are dates, but no numbers under them.")
+    first, last = np.flatnonzero(data)[[0, -1]]
+    labelled = grid.filled[below] - filled
+    inside = (np.arange(len(below)) > first) & (np.arange(len(below)) < last)
+    fully_labelled = (labelled > 1) & (labelled >= labelled[data].max()) & (filled == 0)
+    return np.asarray(below[data | (inside & (filled > 0)) | fully_labelled])
+
+
+def _label_columns(
+    grid: Grid,
+    header: int,
+    body: mg.Positions,
+    columns: mg.Positions,
+    others: mg.Positions,
+    hints: Hints,
+) -> list[int]:
+    """The columns that say which series a row is. Numbers under a broken date are an error."""
+    names, labels = grid.row(header), []
+    for column in others.tolist():
+        cells, name = grid.column(column, body), names[column]
+        if not is_filled(cells).any() or name in words.SUMMARY or name in words.REMARK:
+            continue
+        numeric, text = hints.notation.kinds(cells)
+        among = columns[0] < column < columns[-1]
+        date_like = any(map(str.isdigit, name)) or (column > columns[-1] and columns[0] > 0)
+        if numeric.sum() > text.sum() and (among or date_like):
+            where = grid.place(header, column)
+            raise mg.MacrogridError(f"{words.quoted(name)} at {where} is not a date.")
+        if column < columns[0] or (not among and (name or columns[0] == 0)):
+            labels.append(column)
+    return labels
+
+
+def _key(grid: Grid, body: mg.Positions, column: int, name: str) -> Dimension:
+    texts = grid.column(column, body).to_pylist()
+    return Dimension.of(name or f"column {column + 1}", carried_on(texts))
+
+
+def _keys_above(grid: Grid, row: int, columns: mg.Positions) -> tuple[Dimension, ...]:
+    """Labels written over the dates, such as a measure for each run of them."""
+    keys = []
+    for above in adjoining(grid.used, row):
+        cells = grid.row(above)
+        if cells[columns[0]] and not any(cells[: columns[0]]) and columns[0] > 0:
+            name = f"row {grid.lines[above]}" if keys else "measure"
+            keys.append(Dimension.of(name, carried_on([cells[column] for column in columns])))
+    return tuple(keys)

@@ -1,0 +1,172 @@
+"""Finds the dates in a grid: down a column, or across a row."""
+
+from collections.abc import Callable, Sequence
+
+import attrs
+import numpy as np
+import pyarrow as pa
+
+import macrogrid as mg
+from macrogrid_plugins.reading import words
+from macrogrid_plugins.reading.grid import Grid, distinct
+from macrogrid_plugins.reading.notation import Notation
+from macrogrid_plugins.reading.periods import Periods, read_periods
+from macrogrid_plugins.reading.spellings import Spelled, spelled
+
+_HEADER_ROWS = 60
+_COLUMNS = 60
+
+
+@attrs.frozen
+class Hints:
+    """What the user or the publisher says of a file. The names are those of the settings."""
+
+    notation: Notation = attrs.field(factory=Notation)
+    time: str | None = None
+    dates: str | None = None
+    by: tuple[str, ...] = ()
+    expected: str = ""
+
+
+@attrs.frozen
+class Down:
+    """Dates in a column, under the header `header` if one names them."""
+
+    column: int
+    header: int | None = None
+
+
+@attrs.frozen
+class Across:
+    row: int
+
+
+@attrs.frozen(eq=False)
+class Dates:
+    """A line of cells, of which those in `dated` spell periods."""
+
+    codes: mg.Positions
+    texts: list[str]
+    spellings: list[Spelled | None]
+
+    @classmethod
+    def of(cls, cells: pa.Array) -> "Dates":
+        codes, texts = distinct(cells)
+        return cls(codes, texts, [spelled(text) for text in texts])
+
+    @property
+    def dated(self) -> mg.Mask:
+        return np.array([one is not None for one in self.spellings], dtype=bool)[self.codes]
+
+    def text(self, position: int) -> str:
+        return self.texts[self.codes[position]]
+
+    def periods(self, kept: mg.Positions, place: Callable[[int], str], hints: Hints) -> Periods:
+        """The periods of the cells `kept`, each different text being read once."""
+        codes = self.codes[kept]
+        seen = np.bincount(codes) > 0
+        different = np.flatnonzero(seen)
+
+        def cell(number: int) -> str:
+            position = kept[(codes == different[number]).argmax()]
+            return f"{words.quoted(self.text(position))} at {place(position)}"
+
+        spellings = [one for code in different.tolist() if (one := self.spellings[code])]
+        periods = read_periods(spellings, cell, hints.dates, hints.expected)
+        return periods[(np.cumsum(seen) - 1)[codes]]
+
+
+def carried_on(texts: Sequence[str]) -> list[str]:
+    """Blanks take the label before them, as under a merged cell."""
+    carried = list(texts)
+    for position in range(1, len(carried)):
+        carried[position] = carried[position] or carried[position - 1]
+    return carried
+
+
+def with_years(years: Sequence[str], parts: Sequence[str], mark: str = "") -> list[str]:
+    """Dates whose year is in a cell of its own. `mark` says what a bare number counts."""
+    return [
+        part
+        if spelled(part) or not part
+        else f"{year}{mark if part.isdigit() else ' '}{part}".replace(".0", "")
+        for year, part in zip(carried_on(years), parts, strict=True)
+    ]
+
+
+def find_dates(grid: Grid, hints: Hints) -> Down | Across:
+    if not len(grid.used):
+        raise mg.MacrogridError("The file is empty.")
+    if named := _named_column(grid, hints):
+        return named
+    if hints.time:
+        raise mg.MacrogridError(f"No column named {hints.time!r} holds dates.")
+    rows = _sample(grid.used, 400)
+    columns = sorted({*range(grid.width)[:_COLUMNS], *range(grid.width)[-3:]})
+    counts: dict[Down | Across, int] = {
+        Down(column): _count_dates(grid.column(column, rows).to_pylist()) for column in columns
+    }
+    for row in grid.used[:_HEADER_ROWS]:
+        count = _count_dates(grid.row(row)[:400])
+        counts[Across(int(row))] = count if count > 1 else 0
+    best = max(counts, key=counts.__getitem__)
+    if not counts[best]:
+        raise mg.MacrogridError(
+            "No column or row of dates was found. Write periods like 2019, 2019Q1, 2019-01 or "
+            "2019-01-31, or name their column in the setting time."
+        )
+    return best
+
+
+def _sample(rows: mg.Positions, size: int) -> mg.Positions:
+    """The first rows, and as many spread over the rest."""
+    return np.concatenate([rows[:size], rows[size :: len(rows) // size + 1]])
+
+
+def _named_column(grid: Grid, hints: Hints) -> Down | None:
+    """The column whose heading says that it holds dates; of several, the finest."""
+    wanted = words.folded(hints.time or "")
+    for position, row in enumerate(grid.used[:_HEADER_ROWS]):
+        cells = grid.row(row)
+        named = [
+            column
+            for column, cell in enumerate(cells)
+            if cell and (words.folded(cell) == wanted if hints.time else cell in words.TIME)
+        ]
+        if not named or grid.filled[row] < 2 or _is_remark(cells, named[0]):
+            continue
+        below = _sample(grid.used[position + 1 :], 20 if len(named) == 1 else 400)
+        if not len(below):
+            raise mg.MacrogridError("There is a header, but no data under it.")
+        found = {column: set(grid.column(column, below).to_pylist()) for column in named}
+        counts = {column: sum(map(bool, map(spelled, texts))) for column, texts in found.items()}
+        best = max(counts, key=counts.__getitem__)
+        if counts[best]:
+            return Down(best, int(row))
+    return None
+
+
+def _is_remark(cells: list[str], column: int) -> bool:
+    """`Date: 2024-01-31` or `Time, 2019Q1, 2019Q2` heads no column of dates."""
+    beside = cells[column + 1] if column + 1 < len(cells) else ""
+    return cells[column].endswith(":") or (bool(spelled(beside)) and len(beside) != 6)
+
+
+def _count_dates(cells: list[str]) -> int:
+    """How many different periods the cells hold; none if they may as well be measurements."""
+    found = {text: one for text in set(cells) if (one := spelled(text))}
+    positions = [position for position, text in enumerate(cells) if text in found]
+    if not positions:
+        return 0
+    among = sum(map(bool, cells[positions[0] : positions[-1] + 1]))
+    if len(positions) < 0.6 * among:
+        return 0
+    if any(not text.replace(".", "", 1).isdigit() for text in found):
+        return len(found)
+    try:
+        periods = read_periods(list(found.values()), str)
+    except mg.MacrogridError:
+        return 0
+    regular = len(periods.frequencies) == 1 and periods.density() > 0.5 and len(found) > 1
+    counted_days = periods.frequencies == ("D",) and len(next(iter(found))) < 8
+    return len(found) if regular and not counted_days else 0

@@ -1,0 +1,74 @@
+"""Opens a file of any kind as a grid, and glances at one to tell who published it."""
+
+import functools
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+import macrogrid as mg
+from macrogrid_plugins.reading import workbooks
+from macrogrid_plugins.reading.delimited import text_grid
+from macrogrid_plugins.reading.documents import ENCODINGS, Document, decoded, documents_in
+from macrogrid_plugins.reading.frames import parquet_grid, stata_grid
+from macrogrid_plugins.reading.grid import Grid
+
+GLANCE = 4096
+
+
+def read_grid(
+    document: Document, encodings: Sequence[str] = ENCODINGS, sheet: str | None = None
+) -> Grid:
+    content = document.read()
+    if content.startswith(workbooks.SIGNATURES):
+        return workbooks.sheet_grid(content, sheet)
+    if sheet is not None:
+        raise mg.MacrogridError("Only a workbook has sheets.")
+    if content.startswith(b"PAR1"):
+        return parquet_grid(content)
+    if content.startswith(b"<stata_dta>") or document.name.lower().endswith(".dta"):
+        return stata_grid(content)
+    text, encoding = decoded(content, encodings)
+    del content
+    guessed = encoding.startswith("cp") and len(encodings) > 1
+    note = f"The text was read as {encoding}. If names look wrong, set encoding."
+    return attrs.evolve(text_grid(text), notes=(note,) if guessed else ())
+
+
+def mentions(data: Any, *phrases: str) -> bool:
+    """Whether the start of the file (of the first few, in a folder or zip) has any of `phrases`."""
+    if not isinstance(data, Path):
+        return False
+    status = data.stat()
+    return has_phrase(_glance(data.absolute(), status.st_mtime_ns, status.st_size), *phrases)
+
+
+def has_phrase(head: bytes, *phrases: str) -> bool:
+    return any(spelling in head for phrase in phrases for spelling in _spellings(phrase))
+
+
+@functools.cache
+def _spellings(phrase: str) -> set[bytes]:
+    return {phrase.encode(name, "replace").lower() for name in ("utf_8", "utf_16_le", "gb18030")}
+
+
+@functools.lru_cache(maxsize=16)
+def _glance(path: Path, *version: int) -> bytes:
+    try:
+        documents = documents_in(path)
+        return b"\n".join(map(head_of, documents[:: len(documents) // 30 + 1]))
+    except mg.MacrogridError:
+        return b""  # Whichever source reads the file will say what is wrong with it.
+
+
+def head_of(document: Document) -> bytes:
+    """The start of a file, in lower case."""
+    head = document.head(GLANCE)
+    if head.startswith(workbooks.SIGNATURES):
+        try:
+            grid = workbooks.sheet_grid(document.read(), rows=8)
+        except mg.MacrogridError:
+            return b""
+        head = "\n".join(",".join(grid.row(row)[:20]) for row in grid.used).encode()
+    return head.lower()

@@ -1,0 +1,106 @@
+"""The rows above a table: titles, the names of the columns, units and codes."""
+
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+
+import macrogrid as mg
+from macrogrid_plugins.reading import words
+from macrogrid_plugins.reading.axis import Down, Hints, carried_on
+from macrogrid_plugins.reading.grid import Grid, is_filled
+from macrogrid_plugins.reading.table import Dimension
+
+
+@attrs.frozen
+class Header:
+    """`row` holds `names`. `over` are the rows of group names, and `under` those of units."""
+
+    row: int | None
+    names: list[str]
+    over: Sequence[int] = ()
+    under: Sequence[int] = ()
+
+    def headings(self, grid: Grid, columns: list[int]) -> Dimension:
+        """A name for each of `columns`, with its group's name if it would not be unique."""
+        names = [self.names[column] for column in columns]
+        if len(columns) == 1:
+            return Dimension.of("series", [names[0] or "value"])
+        for row in reversed(self.over):
+            if len(set(names)) < len(names) or "" in names:
+                cells = grid.row(row)
+                groups = carried_on([cells[column] for column in columns])
+                names = [".".join(filter(None, two)) for two in zip(groups, names, strict=True)]
+        if "" in names:
+            column = columns[names.index("")] + 1
+            raise mg.MacrogridError(f"Column {column} holds numbers, but no header names it.")
+        return Dimension.of("series", [name.replace("\n", " ") for name in names])
+
+    def about(self, grid: Grid, columns: list[int], corner: int) -> dict[str, Dimension]:
+        about = {}
+        for cells in map(grid.row, self.under):
+            label = words.folded(cells[corner])
+            if cells[corner] != self.names[corner] and label not in about:
+                about[label] = Dimension.of(label, [cells[column] for column in columns])
+        return about
+
+
+def read_header(
+    grid: Grid, axis: Down, above: mg.Positions, body: mg.Positions, hints: Hints
+) -> Header:
+    """`above` are the rows before `body` that are not empty."""
+    row = _header_row(grid, axis.column, above, body, hints) if axis.header is None else axis.header
+    under = above if row is None else above[above > row]
+    for other in under:
+        corner = grid.row(other)[axis.column]
+        described = corner in words.TCODES or corner in words.ABOUT or corner in words.SUMMARY
+        if not described and _is_numeric(grid, other, axis.column, hints):
+            where = grid.place(other, axis.column)
+            raise mg.MacrogridError(f"{words.quoted(corner)} at {where} is not a date.")
+    if row is None:
+        return Header(None, [""] * grid.width)
+    return Header(row, grid.row(row), adjoining(above, row), under.tolist())
+
+
+def adjoining(rows: mg.Positions, row: int) -> list[int]:
+    """Those of `rows` that lead up to `row` with no gap."""
+    before = rows[rows < row]
+    return [int(one) for one in before[before == np.arange(row - len(before), row)]]
+
+
+def _is_numeric(grid: Grid, row: int, corner: int, hints: Hints) -> bool:
+    columns = [column for column in range(grid.widths[row]) if column != corner]
+    numeric, text = hints.notation.kinds(grid.block([row], columns))
+    return bool(numeric.sum() > text.sum())
+
+
+def _header_row(
+    grid: Grid, corner: int, above: mg.Positions, body: mg.Positions, hints: Hints
+) -> int | None:
+    """Of the rows just above the data, the one that names the most columns."""
+    sample = body[:: len(body) // 50 + 1]
+    holding = is_filled(grid.block(sample, range(grid.width))).reshape(len(sample), -1).any(axis=0)
+    columns = [column for column in np.flatnonzero(holding) if column != corner]
+    rows = [*adjoining(above, above[-1]), int(above[-1])] if len(above) else []
+    merit = {}
+    for row in rows[-20:]:
+        cells = grid.row(row)
+        label, named = cells[corner], sum(bool(cells[column]) for column in columns)
+        if named and label not in words.TCODES and label not in words.ABOUT:
+            textual = not _is_numeric(grid, row, corner, hints)
+            if textual or not any(map(str.isdigit, label)):
+                # Rows of export details come before a header, and a row of units after it.
+                different = len({cells[column] for column in columns})
+                merit[row] = (textual, named, bool(label), different, row if label else -row)
+    return max(merit, key=merit.__getitem__, default=None)
+
+
+def with_descriptions(keys: Sequence[Dimension]) -> tuple[Dimension, ...]:
+    """Marks the names that stand beside codes, as `Country Name` does beside `Country Code`."""
+    coded = {key.family for key in keys if words.folded(key.name).endswith("code")}
+    return tuple(
+        attrs.evolve(key, describes=True)
+        if key.family in coded and not words.folded(key.name).endswith("code")
+        else key
+        for key in keys
+    )

@@ -1,0 +1,154 @@
+"""What FRED-MD and FRED-QD share: their layout, vintages, groups and downloads."""
+
+import functools
+import math
+import re
+import tomllib
+from importlib import resources
+from pathlib import Path
+from typing import Any, ClassVar
+
+import attrs
+import pandas as pd
+
+import macrogrid as mg
+from macrogrid_plugins.reading.documents import Document, blamed_on, documents_in
+from macrogrid_plugins.reading.downloads import NotFetchedError, first_fetched
+from macrogrid_plugins.reading.files import has_phrase, head_of, mentions
+from macrogrid_plugins.reading.source import FileSource
+from macrogrid_plugins.reading.vintages import is_dated, read_vintages, release_date
+
+ADDRESS = "https://www.stlouisfed.org/-/media/project/frbstl/stlouisfed/research/fred-md/"
+PAGE = "https://www.stlouisfed.org/research/economists/mccracken/fred-databases"
+_A_DAY = 86_400
+_LINE = re.compile(rb"(\d\d?)/0?1/(\d{4}),")
+
+
+@functools.cache
+def _groups(panel: str) -> dict[str, str]:
+    text = resources.files(__package__).joinpath("fred_groups.toml").read_text("utf-8")
+    return {
+        name.upper(): group
+        for group, names in tomllib.loads(text)[panel].items()
+        for name in re.split(r"\s*,\s*", names.strip())
+    }
+
+
+@attrs.frozen
+class McCrackenNg(FileSource):
+    data: str | tuple[str, ...] = ()  # type: ignore[assignment]
+    vintage: str | None = attrs.field(default=None, kw_only=True)
+    address: str = attrs.field(default=ADDRESS, kw_only=True)
+    timeout: mg.Positive = attrs.field(default=120.0, kw_only=True)
+
+    FOLDER: ClassVar[str]
+    # The zips of past vintages, by the first vintage that each holds.
+    ARCHIVES: ClassVar[dict[str, str]]
+
+    def __attrs_post_init__(self) -> None:
+        super().__attrs_post_init__()
+        if not self.data and not self.vintage:
+            raise mg.MacrogridError(
+                f"Say which {self.FORMAT} to read: a file or folder as data, or a vintage to "
+                "download, as vintage='2018-01', 'current' or 'all'."
+            )
+        if self.vintage and not re.fullmatch(r"\d{4}-(0[1-9]|1[0-2])|current|all", self.vintage):
+            raise mg.MacrogridError(
+                f"A vintage is written '2018-01', 'current' or 'all', not {self.vintage!r}."
+            )
+
+    @classmethod
+    def confidence(cls, data: Any) -> float:
+        if isinstance(data, tuple):
+            paths = [Path(one).expanduser() for one in data if isinstance(one, str | Path)]
+            ours = len(paths) == len(data) and all(map(cls._holds_vintages, paths))
+            return 0.9 * (ours and bool(paths))
+        quarterly = mentions(data, "\nfactors", '\n"factors', "gdpc1")
+        return 0.9 * (mentions(data, "sasdate") and quarterly == (cls.FREQUENCY == "Q"))
+
+    @classmethod
+    def _holds_vintages(cls, path: Path) -> bool:
+        return path.exists() and bool(cls.confidence(path))
+
+    def load(self) -> mg.Panel:
+        given = self.data if isinstance(self.data, tuple) else (self.data,)
+        paths = [Path(one).expanduser() for one in given] or self._downloads()
+        documents = []
+        for path in paths:
+            with blamed_on(str(path)):
+                inside = documents_in(path)
+                documents += inside if inside == [Document(path)] else self._vintages_among(inside)
+        if self.vintage not in (None, "all") and (self.data or len(documents) > 1):
+            return self.shaped(self.read(self._chosen(documents)))
+        if len(documents) == 1 and not paths[0].is_dir():
+            return self.shaped(self.read(documents[0]))
+        return self.shaped(read_vintages(documents, self.read, self._last_period))
+
+    def _vintages_among(self, documents: list[Document]) -> list[Document]:
+        named = [one for one in documents if is_dated(one) or one.stem.lower() == "current"]
+        found = [one for one in named or documents[:1] if self._is_ours(one)]
+        if not found or (not named and len(documents) > 1):
+            raise mg.MacrogridError(f"There are no {self.FORMAT} files named like 2018-01.csv.")
+        return found
+
+    def _is_ours(self, document: Document) -> bool:
+        head = head_of(document)
+        quarterly = has_phrase(head, "\nfactors", '\n"factors', "gdpc1")
+        return has_phrase(head, "sasdate") and quarterly == (self.FREQUENCY == "Q")
+
+    def _chosen(self, documents: list[Document]) -> Document:
+        by_name = {}
+        for document in documents:
+            date = release_date(document.name)
+            by_name[f"{date[0]}-{date[1]:02}" if date else "current"] = document
+        wanted = max(by_name) if self.vintage == "current" else str(self.vintage)
+        if wanted not in by_name:
+            raise mg.MacrogridError(
+                f"There is no vintage {wanted} among the {len(by_name)} from {min(by_name)} to "
+                f"{max(by_name)}."
+            )
+        return by_name[wanted]
+
+    def _last_period(self, content: bytes) -> pd.Period | None:
+        """Where a file in the publisher's own layout ends, from its last lines."""
+        lines = content[-20_000:].splitlines()[1:]
+        periods = []
+        for line in [line for line in lines if line.partition(b",")[2].strip(b", ")][-3:]:
+            if not (found := _LINE.match(line)) or not re.search(rb"\d", line[found.end() :]):
+                return None
+            months = (int(found[2]) - 1970) * 12 + int(found[1]) - 1
+            periods.append(months // (3 if self.FREQUENCY == "Q" else 1))
+        if len(periods) < 3 or periods != list(range(periods[0], periods[0] + 3)):
+            return None
+        return pd.Period(ordinal=periods[-1], freq=self.FREQUENCY)
+
+    def described(self, panel: mg.Panel, document: Document) -> mg.Panel:
+        known = _groups(self.FOLDER)
+        groups = {name: known[name.upper()] for name in panel.levels if name.upper() in known}
+        return attrs.evolve(panel, groups=groups)
+
+    def _downloads(self) -> list[Path]:
+        max_age = _A_DAY if self.vintage == "current" else math.inf
+        try:
+            return [
+                first_fetched(urls, self.timeout, self._holds_vintages, max_age)
+                for urls in self._urls()
+            ]
+        except NotFetchedError as error:
+            raise mg.MacrogridError(
+                f"{error} Fetch the file by hand from {PAGE} and give its path as data, or set "
+                "address or timeout."
+            ) from None
+
+    def _urls(self) -> list[list[str]]:
+        """For each file needed, where it may be."""
+        if self.address.partition("?")[0].lower().endswith((".csv", ".zip")):
+            return [[self.address]]
+        base, vintage = self.address.rstrip("/"), str(self.vintage)
+        if vintage == "all":
+            return [[f"{base}/{archive}"] for archive in self.ARCHIVES.values()]
+        single = f"{base}/{self.FOLDER}/{vintage}"
+        if vintage == "current":
+            return [[f"{single}.csv"]]
+        archives = [f"{base}/{name}" for first, name in self.ARCHIVES.items() if first <= vintage]
+        return [[f"{single}-{self.FORMAT[-2:].lower()}.csv", f"{single}.csv", *archives[-1:]]]

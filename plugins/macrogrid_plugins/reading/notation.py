@@ -1,0 +1,152 @@
+"""Numbers as people write them."""
+
+from collections.abc import Callable
+from typing import NoReturn
+
+import attrs
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+import macrogrid as mg
+from macrogrid_plugins.reading.grid import flags, is_filled, matches
+from macrogrid_plugins.reading.words import quoted
+
+Place = Callable[[int], str]
+
+MISSING = ("", ".", "..", "...", "....", ".....", "......", "…", ":", "-", "--", "---", "–", "—")
+MISSING += ("na", "n/a", "n.a.", "#n/a", "#n/a n/a", "<na>", "nan", "nat", "nd", "null", "none")
+
+_EXPONENT = r"(?:[eE][-+]?\d+)?"
+_WITH_POINT = rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:,\d{{3}})+)(?:\.\d*)?|\.\d+){_EXPONENT}"
+_WITH_COMMA = rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:\.\d{{3}})+)(?:,\d+)?|,\d+){_EXPONENT}"
+_EITHER_WAY = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
+_GROUPED = r"[-+]?\d{1,3}(?:[\pZ'’]\d{3})+(?:[.,]\d+)?"
+# Loose on purpose: `$12` is a number written badly, to be reported, and not a label.
+_NUMBER_LIKE = (
+    r"[^\pL\pN]{0,3}\pN[\pN\pZ.,．'’]*(?:[eE][-+]?\d+)?\pZ?(?:[^\pL\pN]{1,2}|\pZ\pL{1,3})?"
+)
+_WIDE_DIGITS = dict(zip("０１２３４５６７８９．－−–", "0123456789.---", strict=True))
+
+
+@attrs.frozen
+class Notation:
+    """`decimal` is the mark, if the user gave it. `flags` matches what may follow a number."""
+
+    decimal: str | None = None
+    missing: tuple[str, ...] = ()
+    flags: str = ""
+
+    def without_flags(self, cells: pa.Array) -> pa.Array:
+        if not self.flags:
+            return cells
+        return pc.replace_substring_regex(cells, f"^([^a-zA-Z]*?) *(?:{self.flags})$", r"\1")
+
+    def is_missing(self, cells: pa.Array) -> mg.Mask:
+        marks = pa.array([mark.lower() for mark in MISSING + self.missing])
+        return flags(pc.is_in(pc.utf8_lower(cells), marks))
+
+    def kinds(self, cells: pa.Array) -> tuple[mg.Mask, mg.Mask]:
+        """Which cells look like numbers, and which hold other text."""
+        digits = pc.ascii_trim(cells, "0123456789.-")
+        missing = self.is_missing(cells)
+        numeric = ~is_filled(digits) & ~missing
+        rest = ~numeric & ~missing
+        others = self.without_flags(cells.filter(rest))
+        numeric[rest], missing[rest] = matches(others, _NUMBER_LIKE), self.is_missing(others)
+        return numeric, ~numeric & ~missing
+
+
+def plain_numbers(cells: pa.Array, notation: Notation, separator: str) -> mg.Array | None:
+    """The numbers, if every cell is empty or written as a program would write it."""
+    if notation.missing or notation.decimal == "," or (separator == ";" and not notation.decimal):
+        return None
+    try:
+        _floats(cells[:200])  # A failing cast is slow, so most failures are met on a few cells.
+        values = _floats(cells)
+    except pa.ArrowInvalid:
+        return None
+    return None if np.isinf(values).any() else values
+
+
+def _floats(cells: pa.Array) -> mg.Array:
+    present = pc.if_else(is_filled(cells), cells, None)
+    return np.asarray(present.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True))
+
+
+def read_numbers(cells: pa.Array, notation: Notation, separator: str, place: Place) -> mg.Array:
+    """The cells as floats, NaN where missing. Anything else is refused, with its place."""
+    values = plain_numbers(cells, notation, separator)
+    if values is not None:
+        return values
+    bare = notation.without_flags(cells)
+    present = np.flatnonzero(~notation.is_missing(bare))
+    texts = _tidied(bare.take(present))
+
+    def cell(position: int) -> str:
+        return f"{quoted(cells[present[position]].as_py())} at {place(present[position])}"
+
+    commas = _has_decimal_comma(texts, notation.decimal, separator, cell)
+    pointed = pc.replace_substring(texts, ",", "")
+    if commas.any():
+        swapped = pc.replace_substring(pc.replace_substring(texts, ".", ""), ",", ".")
+        pointed = pc.if_else(commas, swapped, pointed)
+    numbers = _floats(pointed)
+    if np.isinf(numbers).any():
+        _refuse(cell(int(np.isinf(numbers).argmax())))
+    values = np.full(len(cells), np.nan)
+    values[present] = numbers
+    return values
+
+
+def _refuse(cell: str) -> NoReturn:
+    raise mg.MacrogridError(
+        f"{cell} is not a number. Correct it, or list it in the setting missing."
+    )
+
+
+def _tidied(texts: pa.Array) -> pa.Array:
+    """Without spaces between thousands, percent signs and unusual minus signs or digits."""
+    odd = is_filled(pc.ascii_trim(pc.ascii_ltrim(texts, "-"), "0123456789.,"))
+    if not odd.any():
+        return texts
+    some = texts.filter(odd)
+    for wide, narrow in _WIDE_DIGITS.items():
+        some = pc.replace_substring(some, wide, narrow)
+    some = pc.replace_substring_regex(some, r"(\d)\pZ?%$", r"\1")
+    some = pc.replace_substring_regex(some, r"^([\d.,]*\d)-$", r"-\1")
+    joined = pc.replace_substring_regex(some, r"[\pZ'’]", "")
+    return pc.replace_with_mask(texts, odd, pc.if_else(matches(some, _GROUPED), joined, some))
+
+
+def _has_decimal_comma(
+    texts: pa.Array, decimal: str | None, separator: str, cell: Place
+) -> mg.Mask:
+    """For each cell, whether it is read with a decimal comma."""
+    point, comma = matches(texts, _WITH_POINT), matches(texts, _WITH_COMMA)
+    readable = {".": point, ",": comma, None: point | comma}[decimal]
+    if not readable.all():
+        _refuse(cell(int(readable.argmin())))
+    if decimal:
+        return np.full(len(texts), decimal == ",")
+    only_point, only_comma = point & ~comma, comma & ~point
+    doubtful = point & comma
+    doubtful[doubtful] = matches(texts.filter(doubtful), _EITHER_WAY)
+    if not doubtful.any():
+        return only_comma
+    if only_point.any() != only_comma.any():
+        return np.full(len(texts), only_comma.any())
+    first = cell(int(doubtful.argmax()))
+    if only_point.any():
+        raise mg.MacrogridError(
+            f"{cell(int(only_comma.argmax()))} has a decimal comma and "
+            f"{cell(int(only_point.argmax()))} a decimal point, so {first} is ambiguous."
+        )
+    # Nothing in the file decides, so only the custom that goes with its separator can.
+    foreign = "." if separator == ";" else ","
+    if separator != "," and flags(pc.match_substring(texts.filter(doubtful), foreign)).any():
+        raise mg.MacrogridError(
+            f"{first} is ambiguous: the mark may part thousands or decimals. "
+            "Set decimal='.' or decimal=','."
+        )
+    return np.full(len(texts), separator == ";")

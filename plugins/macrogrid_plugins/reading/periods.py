@@ -1,0 +1,196 @@
+"""A column of dates as periods: its frequency, its centuries, and whether days come first."""
+
+import datetime
+from collections.abc import Callable, Sequence
+
+import attrs
+import numpy as np
+import pandas as pd
+
+import macrogrid as mg
+from macrogrid_plugins.reading import limits
+from macrogrid_plugins.reading.spellings import Spelled
+
+FREQUENCIES = {"D": "daily", "W": "weekly", "M": "monthly", "Q": "quarterly", "Y": "annual"}
+_MONTHS_IN = {"M": 1, "Q": 3, "Y": 12}
+_WEEKDAYS = ("THU", "FRI", "SAT", "SUN", "MON", "TUE", "WED")  # From 1970-01-01.
+_SPREADSHEET_1970 = 25569
+
+Cell = Callable[[int], str]
+
+
+@attrs.frozen(eq=False)
+class Periods:
+    """The period of each row, as pandas' ordinal in the frequency `frequencies[kinds[row]]`."""
+
+    ordinals: mg.Positions
+    kinds: mg.Positions
+    frequencies: tuple[str, ...]
+
+    @classmethod
+    def of(cls, ordinals: mg.Positions, frequency: str) -> "Periods":
+        return cls(ordinals, np.zeros(len(ordinals), dtype=np.int8), (frequency,))
+
+    def __getitem__(self, rows: mg.Positions | mg.Mask) -> "Periods":
+        return Periods(self.ordinals[rows], self.kinds[rows], self.frequencies)
+
+    def present(self) -> list[str]:
+        """The frequencies that some row has."""
+        return [self.frequencies[kind] for kind in np.flatnonzero(np.bincount(self.kinds))]
+
+    def density(self) -> float:
+        """The share of the periods from the first to the last that are there."""
+        return len(np.unique(self.ordinals)) / (int(np.ptp(self.ordinals)) + 1)
+
+
+def frequency_of(index: pd.Index) -> str:
+    """One of the letters D, W, M, Q and Y."""
+    return pd.PeriodIndex(index).freqstr[0].replace("B", "D")
+
+
+def span(first: int, last: int, frequency: str) -> pd.PeriodIndex:
+    """Every period between two ordinals."""
+    ends = pd.PeriodIndex.from_ordinals([first, last], freq=frequency)
+    years = ends.year
+    limits.at_most(years[1] - years[0], limits.YEARS, f"years from {ends[0]} to {ends[1]}")
+    return pd.PeriodIndex.from_ordinals(np.arange(first, last + 1), freq=ends.freq)
+
+
+def read_periods(
+    texts: Sequence[Spelled], cell: Cell, order: str | None = None, expected: str = ""
+) -> Periods:
+    """`order` is dmy, mdy or ymd. `expected` is the frequency, if the publisher has only one."""
+    forms, *numbers = map(np.array, zip(*texts, strict=True))
+    forms = forms.astype("U8")
+    _settle_open_forms(forms, *numbers)
+    unsettled = (forms == "/") | (forms == "-")
+    orders = [order or "mdy"]
+    if unsettled.any() and not order:
+        short = (forms == "-") & (numbers[0] < 100)
+        orders += ["dmy", "ymd"] if short.any() else ["dmy"]
+    forms[unsettled] = "D"
+    dates = {name: _ordered(name, unsettled, *numbers) for name in orders}
+    faults = {name: _impossible(forms, *date) for name, date in dates.items()}
+    readings = [
+        _periods(forms, *dates[name], expected) for name in orders if not faults[name].any()
+    ]
+    if not readings:
+        fewest = min(faults.values(), key=np.sum)
+        raise mg.MacrogridError(f"{cell(int(fewest.argmax()))} is not a possible date.")
+    chosen = _most_regular(readings, expected)
+    if chosen is None:
+        example = int((unsettled & (numbers[1] != numbers[2])).argmax())
+        raise mg.MacrogridError(
+            f"The date {cell(example)} is ambiguous: the day or the month may come first. "
+            f"Set {' or '.join(f'dates={name!r}' for name in orders)}."
+        )
+    return chosen
+
+
+def _settle_open_forms(
+    forms: np.ndarray, year: mg.Positions, part: mg.Positions, day: mg.Positions
+) -> None:
+    """Decide, in place, the forms that one cell alone leaves open."""
+    digits = forms == "digits"
+    if digits.any():
+        # Only four in ten of a spreadsheet's day counts end in 1 to 4.
+        like_quarters = (year // 10 < 2200) & (year % 10 >= 1) & (year % 10 <= 4)
+        if like_quarters[digits].mean() > 0.7 or np.isin(forms, ["Q", "Y", "M"]).any():
+            forms[digits], part[digits], year[digits] = "Q", year[digits] % 10, year[digits] // 10
+        else:
+            dates = pd.DatetimeIndex((year[digits] - _SPREADSHEET_1970).astype("datetime64[D]"))
+            forms[digits], year[digits] = "D", dates.year
+            part[digits], day[digits] = dates.month, dates.day
+    decimal, months = forms == "decimal", forms == "M"
+    if (part[months] < 10).any():
+        part[decimal & (part == 1)] = 10  # Beside 2019.09, 2019.1 is October without its zero.
+    open_part = decimal | (forms == "part")
+    if open_part.any():
+        quarterly = not months.any() and part[open_part].max() <= 4 and np.ptp(year) > 0
+        forms[open_part] = "Q" if quarterly else "M"
+
+
+def _ordered(
+    order: str, unsettled: mg.Mask, last: mg.Positions, first: mg.Positions, second: mg.Positions
+) -> tuple[mg.Positions, mg.Positions, mg.Positions]:
+    written = dict(zip(order, (first, second, last), strict=True))
+    year, part, day = (
+        np.where(unsettled, written[letter], settled)
+        for letter, settled in zip("ymd", (last, first, second), strict=True)
+    )
+    return _with_centuries(year), part, day
+
+
+def _with_centuries(year: mg.Positions) -> mg.Positions:
+    """Two-digit years as the shortest run that ends no later than ten years from now."""
+    short = year < 100
+    if not short.any():
+        return year
+    seen = np.unique(year % 100)
+    final = seen[np.diff(seen, append=seen[0] + 100).argmax()]
+    latest = datetime.date.today().year + 10
+    end = latest - (latest - final) % 100
+    return np.where(short, end - (final - year) % 100, year)
+
+
+def _days(months: mg.Positions, day: mg.Positions | int = 1) -> mg.Positions:
+    return months.astype("datetime64[M]").astype("datetime64[D]").astype(np.int64) + day - 1
+
+
+def _impossible(
+    forms: np.ndarray, year: mg.Positions, part: mg.Positions, day: mg.Positions
+) -> mg.Mask:
+    months = (year - 1970) * 12 + part - 1
+    too_late = (part > np.where(forms == "Q", 4, 12)) | (_days(months, day) >= _days(months + 1))
+    return np.asarray(too_late | (part < 1) | (day < 1) | (year > 2999))
+
+
+def _periods(
+    forms: np.ndarray, year: mg.Positions, part: mg.Positions, day: mg.Positions, expected: str
+) -> Periods:
+    months = (year - 1970) * 12 + (part - 1) * np.where(forms == "Q", 3, 1)
+    ordinals, kinds = np.empty_like(months), np.empty_like(months)
+    frequencies: list[str] = []
+    for form in "DMQY":
+        rows = forms == form
+        if rows.any():
+            frequency, ordinals[rows] = _counted(form, months[rows], day[rows], expected)
+            frequencies += [] if frequency in frequencies else [frequency]
+            kinds[rows] = frequencies.index(frequency)
+    return Periods(ordinals, kinds, tuple(frequencies))
+
+
+def _counted(
+    form: str, months: mg.Positions, day: mg.Positions, expected: str
+) -> tuple[str, mg.Positions]:
+    """The frequency that these dates keep, and their ordinals in it."""
+    if form == "D":
+        days = _days(months, day)
+        gaps = np.diff(np.unique(days))
+        if len(gaps) and np.median(gaps) < 25:
+            return _days_or_weeks(days, gaps)
+    if form in "DM":
+        steps = np.diff(np.unique(months))
+        form = "M"
+        if len(steps) > (0 if (day > 1).any() or expected != "M" else 1):
+            # One stray date must not turn a quarterly file into a monthly one full of holes.
+            form = next(name for name in "YQM" if np.mean(steps % _MONTHS_IN[name] == 0) > 0.9)
+        form = "Q" if expected == "Q" and not len(steps) else form
+    return form, months // _MONTHS_IN[form]
+
+
+def _days_or_weeks(days: mg.Positions, gaps: mg.Positions) -> tuple[str, mg.Positions]:
+    if (gaps % 7).any():
+        return "D", days
+    frequency = f"W-{_WEEKDAYS[days[0] % 7]}"
+    return frequency, pd.PeriodIndex.from_ordinals(days, freq="D").asfreq(frequency).asi8
+
+
+def _most_regular(readings: list[Periods], expected: str) -> Periods | None:
+    """1/2/1959 is in January or February; the wrong reading leaves most of the calendar empty."""
+    readings = [one for one in readings if one.frequencies == (expected,)] or readings
+    if len(readings) == 1:
+        return readings[0]
+    best, *others = sorted(readings, key=Periods.density, reverse=True)
+    rivals = [other for other in others if not np.array_equal(other.ordinals, best.ordinals)]
+    return best if all(best.density() > 2 * rival.density() for rival in rivals) else None

@@ -1,0 +1,137 @@
+"""PC-Axis (PX) files, in which statistical offices publish tables of several dimensions."""
+
+import math
+import re
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+import macrogrid as mg
+from macrogrid_plugins.reading import limits, words
+from macrogrid_plugins.reading.axis import Dates, Hints
+from macrogrid_plugins.reading.documents import decoded
+from macrogrid_plugins.reading.grid import flags
+from macrogrid_plugins.reading.notation import Place, read_numbers
+from macrogrid_plugins.reading.spellings import spelled
+from macrogrid_plugins.reading.table import Dimension, Table
+
+_STATEMENT = re.compile(r'\s*+((?:[^";=]++|"[^"]*+")++)=((?:[^";]++|"[^"]*+")*+);?')
+_KEY = re.compile(r'([\w-]+)\s*(?:\[(\w+)\])?\s*(?:\(\s*"(.*)"\s*\))?', re.S)
+_CODEPAGE = re.compile(rb'CODEPAGE\s*=\s*"([\w-]{1,20})"')
+
+Metadata = dict[tuple[str, str, str], list[str]]
+
+
+def read_px(content: bytes, encodings: Sequence[str], hints: Hints) -> Table:
+    declared = _CODEPAGE.search(content[:2000])
+    if declared and len(encodings) > 1:
+        # An editor that saves the file as Unicode leaves the declaration as it was.
+        encodings = ["ascii", "utf_8", "utf_16", declared[1].decode()]
+    metadata, data = _statements(decoded(content, encodings)[0])
+    names = _dimension_names(metadata, "")
+    members = [metadata.get(("VALUES", "", name), []) for name in names]
+    if not members or not all(members) or any(key[0] == "KEYS" for key in metadata):
+        raise mg.MacrogridError("The PX file must list its dimensions' VALUES, and use no KEYS.")
+    shape = [len(values) for values in members]
+    limits.at_most(math.prod(shape), limits.CELLS, "cells")
+    limits.at_most(len(shape), 30, "dimensions")
+    time = _time_dimension(metadata, names, members)
+
+    def place(position: int) -> str:
+        where = zip(members, np.unravel_index(position, shape), strict=True)
+        return ", ".join(labels[index] for labels, index in where)
+
+    values, notes = _values(data, math.prod(shape), hints, place)
+    dates = Dates.of(pa.array(members[time], pa.string()))
+    if not dates.dated.all():
+        raise mg.MacrogridError(f"{words.quoted(dates.text(dates.dated.argmin()))} is not a date.")
+    order = np.arange(shape[time])
+    others = [axis for axis in range(len(shape)) if axis != time]
+    limits.at_most(len(values) // shape[time], limits.SERIES, "series")
+    positions = (
+        np.indices([shape[axis] for axis in others]).reshape(len(others), -1) if others else []
+    )
+    keys = [
+        key
+        for axis, codes in zip(others, positions, strict=True)
+        for key in _wordings(metadata, axis, codes)
+    ]
+    return Table(
+        np.moveaxis(values.reshape(shape), time, 0).reshape(shape[time], -1),
+        dates.periods(order, lambda position: f"value {position + 1} of {names[time]}", hints),
+        order + 1,
+        "period",
+        column_keys=tuple(keys) or (Dimension.of("series", [""]),),
+        notes=notes,
+    )
+
+
+def _statements(text: str) -> tuple[Metadata, str]:
+    """The lists of quoted values by keyword, language and dimension; and the text of DATA."""
+    metadata: Metadata = {}
+    position = 0
+    while statement := _STATEMENT.match(text, position):
+        position = statement.end()
+        if key := _KEY.fullmatch(statement[1].strip()):
+            if key[1] == "DATA":
+                return metadata, statement[2]
+            # A long value goes on in quotes on the next line, with no comma between.
+            values = re.findall(r'"([^"]*)"', re.sub(r'"[ \t]*[\r\n]+[ \t]*"', "", statement[2]))
+            metadata[key[1], key[2] or "", key[3] or ""] = [value.strip() for value in values]
+    line = text.count("\n", 0, position) + 1
+    raise mg.MacrogridError(f"The PX file is broken after line {line}: no DATA was found.")
+
+
+def _dimension_names(metadata: Metadata, language: str) -> list[str]:
+    return metadata.get(("STUB", language, ""), []) + metadata.get(("HEADING", language, ""), [])
+
+
+def _time_dimension(metadata: Metadata, names: list[str], members: list[list[str]]) -> int:
+    for axis, name in enumerate(names):
+        if ("TIMEVAL", "", name) in metadata:
+            return axis
+    dated = [axis for axis, values in enumerate(members) if all(map(spelled, values))]
+    if not dated:
+        raise mg.MacrogridError(f"None of the dimensions {mg.listing(names)} holds periods.")
+    return max(dated, key=lambda axis: (names[axis] in words.TIME, len(members[axis])))
+
+
+def _values(data: str, count: int, hints: Hints, place: Place) -> tuple[mg.Array, tuple[str, ...]]:
+    cells = pc.utf8_trim(pc.utf8_split_whitespace(pa.array([data.strip()])).values, '"')
+    if len(cells) != count:
+        raise mg.MacrogridError(
+            f"The PX file has {len(cells):,} values, but its dimensions call for {count:,}. "
+            "It may have been cut short."
+        )
+    notation = attrs.evolve(hints.notation, decimal=hints.notation.decimal or ".")
+    values = read_numbers(cells, notation, " ", place)
+    nil = flags(pc.equal(cells, "-"))
+    if "-" in notation.missing or not nil.any():
+        return values, ()
+    values[nil] = 0
+    return values, ('The PX symbol "-" (nil) was read as 0. Set missing="-" if it is not.',)
+
+
+def _wordings(metadata: Metadata, axis: int, codes: mg.Positions) -> list[Dimension]:
+    """One dimension as codes, in English and in the file's own language. The clearest names it."""
+    name = _dimension_names(metadata, "")[axis]
+    own = metadata["VALUES", "", name]
+    english = [*_dimension_names(metadata, "en")[axis : axis + 1], name][0]
+    wordings = [
+        (english, metadata.get(("VALUES", "en", english), [])),
+        (name, own),
+        (f"{english} code", metadata.get(("CODES", "", name), [])),
+    ]
+    # Dots before a label indent it in a hierarchy.
+    keys = [
+        Dimension(title, codes, [label.lstrip(". ") for label in labels], describes=True)
+        for title, labels in wordings
+        if len(labels) == len(own)
+    ]
+    telling = [key for key in keys if len(set(key.labels)) == len(own)] or keys
+    worded = [key for key in telling if not all(map(str.isdigit, key.labels))] or telling
+    chosen = worded[-1] if worded[-1].name.endswith(" code") else worded[0]
+    return [attrs.evolve(key, describes=key is not chosen) for key in keys]

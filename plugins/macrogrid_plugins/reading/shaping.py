@@ -1,0 +1,189 @@
+"""What every source of data can do after reading: aggregate, join, derive, keep and rename."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Literal, TypeVar
+
+import attrs
+import pandas as pd
+
+import macrogrid as mg
+from macrogrid_plugins.reading import aggregation, limits
+from macrogrid_plugins.reading.aggregation import Rule
+from macrogrid_plugins.reading.formulas import UnknownSeriesError, derived, series_named
+from macrogrid_plugins.reading.periods import FREQUENCIES, frequency_of, span
+from macrogrid_plugins.reading.realtime import in_real_time
+from macrogrid_plugins.reading.spreading import trimmed
+
+Found = TypeVar("Found")
+_CALENDAR = {"M": "M", "Q": "Q-DEC", "Y": "Y-DEC"}
+
+
+@attrs.frozen(kw_only=True)
+class Shaped(mg.Source):
+    """A source with the settings that say what to make of its series, applied in this order."""
+
+    frequency: Literal["M", "Q", "Y", "A"] | None = None
+    aggregate: str | dict[str, str] = attrs.field(default="mean", hash=False)
+    derive: dict[str, str] = attrs.field(factory=dict, hash=False)
+    series: tuple[str, ...] = ()
+    rename: str | dict[str, str] = attrs.field(factory=dict, hash=False)
+
+    def __attrs_post_init__(self) -> None:
+        aggregation.check_methods(self.aggregate)
+
+    @property
+    def wanted_frequency(self) -> str | None:
+        return "Y" if self.frequency == "A" else self.frequency
+
+    def shaped(self, *panels: mg.Panel) -> mg.Panel:
+        """The panels as one. If any holds vintages, so does the result."""
+        shaping = Shaping(
+            self.wanted_frequency, self.aggregate, self.derive, self.series, self.rename
+        )
+        if len(panels) == 1 and shaping == Shaping():
+            return panels[0]
+        latest = shaping(panels)
+        if not any(isinstance(panel, mg.Vintages) for panel in panels):
+            return latest
+        return in_real_time(panels, latest, attrs.evolve(shaping, strict=False))
+
+
+@attrs.frozen
+class Shaping:
+    """Unless `strict`, series that are named but absent are passed over, as in an old vintage."""
+
+    frequency: str | None = None
+    aggregate: str | Mapping[str, str] = "mean"
+    derive: Mapping[str, str] = attrs.field(factory=dict)
+    series: tuple[str, ...] = ()
+    rename: str | Mapping[str, str] = attrs.field(factory=dict)
+    strict: bool = True
+
+    def __call__(self, panels: Sequence[mg.Panel]) -> mg.Panel:
+        panel = _joined(self._at_one_frequency(panels))
+        levels = panel.levels.copy() if self.derive else panel.levels
+        for name, formula in self.derive.items():
+            if (values := self._if_there(derived, formula, levels)) is not None:
+                levels = levels.assign(**{name: values})
+        # A series that a formula replaces no longer has the code of the old one.
+        tcodes = panel.tcodes.drop(list(self.derive), errors="ignore")
+        descriptions = {**panel.descriptions, **self.derive}
+        panel = attrs.evolve(panel, levels=levels, tcodes=tcodes, descriptions=descriptions)
+        return renamed(panel, self._new_names(list(levels)))
+
+    def _if_there(self, find: Callable[..., Found], *arguments: object) -> Found | None:
+        try:
+            return find(*arguments)
+        except UnknownSeriesError:
+            if self.strict:
+                raise
+            return None
+
+    def _new_names(self, names: list[str]) -> dict[str, str]:
+        found = [self._if_there(series_named, name, names) for name in self.series]
+        kept = [name for name in found if name is not None] if self.series else names
+        if isinstance(self.rename, str):
+            if len(kept) != 1:
+                raise mg.MacrogridError(
+                    f"One new name was given for {len(kept)} series ({mg.listing(kept)}). "
+                    "Write rename={'old': 'new'}."
+                )
+            return {kept[0]: self.rename}
+        changes = {self._if_there(series_named, old, kept): new for old, new in self.rename.items()}
+        return {name: changes.get(name, name) for name in kept}
+
+    def _at_one_frequency(self, panels: Sequence[mg.Panel]) -> list[mg.Panel]:
+        order = list(FREQUENCIES)
+        coarsest = max((frequency_of(panel.periods) for panel in panels), key=order.index)
+        frequency = self.frequency or coarsest
+        if order.index(frequency) < order.index(coarsest):
+            raise mg.MacrogridError(
+                f"{FREQUENCIES[coarsest].capitalize()} data cannot be made {FREQUENCIES[frequency]}."
+            )
+        finer = [panel for panel in panels if frequency_of(panel.periods) != frequency]
+        _require_one_calendar(panels, frequency, bool(finer))
+        if not finer and self.aggregate != "mean":
+            raise mg.MacrogridError(
+                f"The data are {FREQUENCIES[frequency]} already, so aggregate has nothing to do. "
+                "Set a coarser frequency."
+            )
+        rules = self._rules([name for panel in finer for name in panel.levels])
+        return [_aggregated(one, rules, frequency) if one in finer else one for one in panels]
+
+    def _rules(self, names: list[str]) -> list[Rule]:
+        if isinstance(self.aggregate, str):
+            return [Rule(name, name, self.aggregate.strip().lower()) for name in names]
+        rules = {name: Rule(name, name, "mean") for name in names}
+        for name, text in self.aggregate.items():
+            found = self._if_there(aggregation.named_rules, name, text, names)
+            rules |= {rule.name: rule for rule in found or ()}
+        return list(rules.values())
+
+
+def _require_one_calendar(panels: Sequence[mg.Panel], frequency: str, aggregating: bool) -> None:
+    calendars = {panel.periods.freqstr for panel in panels}
+    if not aggregating and len(calendars) == 1:
+        return
+    if frequency not in _CALENDAR:
+        raise mg.MacrogridError(
+            f"Periods of {mg.listing(sorted(calendars))} do not line up. Set frequency='M'."
+        )
+    if fiscal := sorted(one for one in calendars if one != _CALENDAR.get(one[0], one)):
+        raise mg.MacrogridError(f"Fiscal periods ({fiscal[0]}) do not line up with the calendar's.")
+
+
+def _aggregated(panel: mg.Panel, rules: list[Rule], frequency: str) -> mg.Panel:
+    own = [rule for rule in rules if rule.source in panel.levels]
+    made = list(aggregation.aggregated(panel.levels, own, frequency))
+    ends = panel.periods[[0, -1]].asfreq(frequency).asi8
+    periods = span(ends[0], ends[1], frequency)
+    levels = pd.concat([series.reindex(periods).rename(rule.name) for rule, series in made], axis=1)
+    sources = {rule.name: rule.source for rule, _ in made}
+    same = {rule.name: rule.source for rule, _ in made if rule.method in aggregation.KEEPS_MEANING}
+    by_method: dict[str, list[str]] = {}
+    for rule in own:
+        by_method.setdefault(rule.method, []).append(rule.name)
+    notes = [
+        f"Made {FREQUENCIES[frequency]} by {method}: {mg.listing(names)}."
+        for method, names in by_method.items()
+    ]
+    return mg.Panel(
+        levels,
+        _carried(panel.tcodes.to_dict(), same),
+        _carried(panel.groups, sources),
+        _carried(panel.descriptions, sources),
+        (*panel.notes, *notes),
+        panel.format,
+    )
+
+
+def _carried(facts: Mapping[str, Found], sources: Mapping[str, str]) -> dict[str, Found]:
+    return {name: facts[source] for name, source in sources.items() if source in facts}
+
+
+def renamed(panel: mg.Panel, names: Mapping[str, str]) -> mg.Panel:
+    """The series `names` lists, under their new names."""
+    sources = {new: old for old, new in names.items()}
+    return mg.Panel(
+        trimmed(panel.levels[list(names)].set_axis(list(names.values()), axis=1)),
+        _carried(panel.tcodes.to_dict(), sources),
+        _carried(panel.groups, sources),
+        _carried(panel.descriptions, sources),
+        panel.notes,
+        panel.format,
+    )
+
+
+def _joined(panels: Sequence[mg.Panel]) -> mg.Panel:
+    ordinals = [ordinal for panel in panels for ordinal in panel.periods.asi8[[0, -1]]]
+    periods = span(min(ordinals), max(ordinals), panels[0].periods.freqstr)
+    width = sum(panel.levels.shape[1] for panel in panels)
+    limits.at_most(len(periods) * width, limits.CELLS, "cells in the panel")
+    return mg.Panel(
+        pd.concat([panel.levels.reindex(periods) for panel in panels], axis=1),
+        {name: code for panel in panels for name, code in panel.tcodes.items()},
+        {name: group for panel in panels for name, group in panel.groups.items()},
+        {name: text for panel in panels for name, text in panel.descriptions.items()},
+        tuple(dict.fromkeys(note for panel in panels for note in panel.notes)),
+        " + ".join(dict.fromkeys(panel.format for panel in panels if panel.format)),
+    )

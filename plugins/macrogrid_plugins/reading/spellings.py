@@ -1,0 +1,104 @@
+"""The ways in which one period is written."""
+
+import datetime
+import re
+from typing import NamedTuple
+
+
+class Spelled(NamedTuple):
+    """The numbers in a period's text. What they mean may depend on the rest of the column.
+
+    `form` is Y, Q, M or D (year, then quarter or month, then day), or one of the open forms:
+    `part` (2019-1), `decimal` (2019.1), `digits` (20194 or a spreadsheet's day count), and `/` or
+    `-` (1/2/2019, with the first two numbers as `part` and `day`). A year may lack its century.
+    """
+
+    form: str
+    year: int
+    part: int = 1
+    day: int = 1
+
+
+_MONTH_NAMES = (
+    "jan january januar",
+    "feb february februar",
+    "mar march marec märz mrz",
+    "apr april",
+    "may maj mai",
+    "jun june junij juni",
+    "jul july julij juli",
+    "aug august avg avgust",
+    "sep sept september",
+    "oct october okt oktober",
+    "nov november",
+    "dec december dez dezember",
+)
+_MONTHS = {name: month for month, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+_NUMERALS = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "一": 1, "二": 2, "三": 3, "四": 4}
+_NAMED = _MONTHS | _NUMERALS
+_PIECES = {
+    "Y": r"(?P<year>(?:1[0-9]|2[0-9])\d\d)",
+    "y": r"(?P<year>[12]\d\d\d|\d\d)",
+    "P": r"(?P<part>\d\d?)",
+    "D": r"(?P<day>\d\d?)",
+    "N": rf"(?P<part>{'|'.join(_MONTHS)})\.?",
+    "R": r"(?P<part>iv|i{1,3})\.?",
+    "S": r"[-/.:_ ]?",
+    "T": r"(?:[t ]\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m| ?z| ?[-+]\d\d:?\d\d)?)?",
+}
+_PATTERNS = [
+    (form, re.compile(pattern.format(**_PIECES), re.ASCII))
+    for form, pattern in (
+        ("/", "{P}/{D}/{y}{T}"),
+        ("D", "{Y}[-/.]{P}[-/.]{D}{T}"),
+        ("M", r"{Y}[-/:_ ](?P<part>\d\d|[5-9])"),
+        ("Q", "{y}{S}[qkt]{P}"),
+        ("M", "{Y}{S}m{P}"),
+        ("Y", r"(?:yr|fy ?)?{Y}(?:\.0| ?年| \[yr\d+\])?"),
+        ("part", "{Y}[-/:_ ](?P<part>[1-4])"),
+        ("decimal", r"{Y}\.(?P<part>\d)"),
+        ("M", r"{Y}\.?(?P<part>0[1-9]|1[0-2])"),
+        ("digits", r"(?P<year>[1-7]\d{{4}})(?:\.0)?"),
+        ("D", r"{Y}(?P<part>0[1-9]|1[0-2])(?P<day>[0-3]\d)"),
+        ("D", r"{D}\. ?{P}\. ?{y}{T}"),
+        ("-", "{P}-{D}-{y}{T}"),
+        ("M", "{P}[-/.]{Y}"),
+        ("Q", "[qkt]{P}{S}'?{y}"),
+        ("Q", r"{P}\.? ?q{S}{y}"),
+        ("Q", "{Y}[-/.: ]{R}"),
+        ("Q", "{R}[-/ ]{Y}"),
+        ("M", "{N},?{S}{y}"),
+        ("M", "{Y}{S}{N}"),
+        ("D", r"{D}\.?{S}{N},?{S}{y}{T}"),
+        ("D", "{N} {D},? {y}{T}"),
+        ("M", "{Y}年 ?{P}月份?"),
+        ("D", "{Y}年{P}月{D}日"),
+        ("Q", "{Y}年第?(?P<part>[1-4一二三四])季度?"),
+        ("W", "{Y}-?w{P}"),
+    )
+]
+_PROVISIONAL = re.compile(r" ?(\*+|\([a-z]\))$")
+
+
+def spelled(text: str) -> Spelled | None:
+    """How `text` spells a period, or None."""
+    if len(text) > 40:
+        return None
+    text = text.lower()
+    if text.endswith(("*", ")")):
+        text = _PROVISIONAL.sub("", text)
+    for form, pattern in _PATTERNS:
+        if match := pattern.fullmatch(text):
+            found = match.groupdict()
+            part = found.get("part", "1")
+            numbers = int(found["year"]), _NAMED.get(part) or int(part), int(found.get("day", 1))
+            return _week(*numbers[:2]) if form == "W" else Spelled(form, *numbers)
+    return None
+
+
+def _week(year: int, week: int) -> Spelled | None:
+    try:
+        sunday = datetime.date.fromisocalendar(year, week, 7)
+    except ValueError:
+        return None
+    return Spelled("D", sunday.year, sunday.month, sunday.day)

@@ -1,0 +1,135 @@
+"""From a table to a panel: one named series for each combination of labels."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+import macrogrid as mg
+from macrogrid_plugins.reading import limits, words
+from macrogrid_plugins.reading.periods import span
+from macrogrid_plugins.reading.table import Dimension, Table
+
+
+def spread(table: Table, fallback_name: str) -> mg.Panel:
+    """`table` has one frequency. A series that nothing else names is called `fallback_name`."""
+    ordinals = table.periods.ordinals
+    periods = span(int(ordinals.min()), int(ordinals.max()), table.periods.present()[0])
+    groups = _combinations(table.row_keys, len(ordinals))
+    count, width = int(groups.max()) + 1, table.values.shape[1]
+    limits.at_most(count * width, limits.SERIES, "series")
+    limits.at_most(count * width * len(periods), limits.CELLS, "cells in the panel")
+
+    a_row = np.zeros(count, dtype=np.int64)
+    a_row[groups] = np.arange(len(groups))
+    columns, rows = np.repeat(np.arange(width), count), np.tile(a_row, width)
+    keys = [key[columns] for key in table.column_keys] + [key[rows] for key in table.row_keys]
+    names = _names(table.headings[columns] if table.headings else None, keys, fallback_name)
+
+    slots = (ordinals - ordinals.min()) * count + groups
+    values = _placed(table, slots, len(periods) * count, names, count)
+    by_series = values.reshape(len(periods), count, width).transpose(0, 2, 1)
+    levels = pd.DataFrame(by_series.reshape(len(periods), -1), periods, names, copy=False)
+    about = {label: row[columns].texts() for label, row in table.about.items()}
+    return mg.Panel(
+        trimmed(_once_each(levels)),
+        _tcodes(about, names),
+        descriptions=_descriptions(keys, about, names),
+        notes=table.notes,
+    )
+
+
+def trimmed(levels: pd.DataFrame) -> pd.DataFrame:
+    """Without the periods at either end in which nothing was published."""
+    published = np.flatnonzero(~np.isnan(levels.to_numpy()).all(axis=1))
+    if not len(published):
+        raise mg.MacrogridError("There are no numbers in the series chosen.")
+    return levels.iloc[published[0] : published[-1] + 1]
+
+
+def _combinations(keys: Sequence[Dimension], size: int) -> mg.Positions:
+    groups = np.zeros(size, dtype=np.int64)
+    for key in keys:
+        if not key.describes:
+            groups = pd.factorize(groups * len(key.labels) + key.codes)[0]
+    return groups
+
+
+def _names(headings: Dimension | None, keys: list[Dimension], fallback: str) -> list[str]:
+    """The heading, then the labels that differ between series, joined by dots."""
+    naming = [key for key in keys if not key.describes]
+    parts = [key for key in naming if len(key.present()) > 1]
+    if headings and not (len(headings.labels) == 1 and headings.labels[0] in words.VALUE):
+        parts.insert(0, headings)
+    if not parts:
+        selected = [key for key in naming if len(key.labels) > 1]
+        parts = [key for key in naming if key.name in words.INDICATOR][:1]
+        parts = parts or next((some for some in (selected, naming) if len(some) == 1), [])
+    if not parts:
+        return [fallback] * len((headings or keys[0]).codes)
+    labels = zip(*(part.texts() for part in parts), strict=True)
+    return [".".join(filter(None, some)) or fallback for some in labels]
+
+
+def _placed(table: Table, slots: mg.Positions, size: int, names: list[str], count: int) -> mg.Array:
+    """Each row of values in its slot. Rows that share a slot must agree."""
+    placed = np.full((size, table.values.shape[1]), np.nan)
+    if np.bincount(slots).max() == 1:
+        placed[slots] = table.values
+        return placed
+    for column, values in enumerate(table.values.T):
+        rows = np.flatnonzero(~np.isnan(values))
+        placed[slots[rows], column] = values[rows]
+        clashing = rows[placed[slots[rows], column] != values[rows]]
+        if len(clashing):
+            first = clashing[0]
+            second = rows[slots[rows] == slots[first]][-1]
+            period = pd.Period(
+                ordinal=table.periods.ordinals[first], freq=table.periods.present()[0]
+            )
+            raise mg.MacrogridError(
+                f"{names[column * count + slots[first] % count]} is given twice for {period}: "
+                f"{values[first]:.10g} in {table.place_word} {table.places[first]} and "
+                f"{values[second]:.10g} in {table.place_word} {table.places[second]}. "
+                "If a column tells such rows apart, name it in the setting by."
+            )
+    return placed
+
+
+def _once_each(levels: pd.DataFrame) -> pd.DataFrame:
+    if levels.columns.is_unique:
+        return levels
+    repeated = levels.columns.duplicated()
+    once = levels.loc[:, ~repeated]
+    again = levels.loc[:, repeated]
+    first, second = once[again.columns].to_numpy(), again.to_numpy()
+    differing = ~((first == second) | (np.isnan(first) & np.isnan(second))).all(axis=0)
+    if differing.any():
+        twice = mg.listing(again.columns[differing].unique())
+        raise mg.MacrogridError(f"Different series have the same name: {twice}.")
+    return once
+
+
+def _tcodes(about: dict[str, list[str]], names: list[str]) -> dict[str, int]:
+    written = next((row for label, row in about.items() if label in words.TCODES), [])
+    codes = {}
+    for name, text in zip(names, written, strict=False):
+        whole, _, decimals = text.replace(",", ".").upper().removesuffix("E+00").partition(".")
+        if whole in list("1234567") and not decimals.strip("0"):
+            codes[name] = int(whole)
+        elif text:
+            raise mg.MacrogridError(
+                f"The transformation code of {name} is {words.quoted(text)}, not 1 to 7."
+            )
+    return codes
+
+
+def _descriptions(
+    keys: list[Dimension], about: dict[str, list[str]], names: list[str]
+) -> dict[str, str]:
+    rows = [key.texts() for key in keys if key.describes or len(key.present()) == 1]
+    rows += [
+        row for label, row in about.items() if label not in words.TCODES and label != "factors"
+    ]
+    texts = (", ".join(dict.fromkeys(filter(None, some))) for some in zip(*rows, strict=True))
+    return {name: text for name, text in zip(names, texts, strict=False) if text}

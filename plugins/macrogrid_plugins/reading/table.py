@@ -1,0 +1,142 @@
+"""Numbers with their periods and labels, from which series are selected and named."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+import pandas as pd
+
+import macrogrid as mg
+from macrogrid_plugins.reading.periods import FREQUENCIES, Periods
+from macrogrid_plugins.reading.words import folded
+
+
+@attrs.frozen(eq=False)
+class Dimension:
+    """A way in which series differ, such as the country. Item i has `labels[codes[i]]`.
+
+    One that only describes gives another wording of its neighbour, as a name does of a code.
+    """
+
+    name: str
+    codes: mg.Positions
+    labels: Sequence[str]
+    describes: bool = False
+
+    @classmethod
+    def of(cls, name: str, texts: Sequence[str], describes: bool = False) -> "Dimension":
+        numbers = {text: number for number, text in enumerate(dict.fromkeys(texts))}
+        codes = np.array([numbers[text] for text in texts], dtype=np.int64)
+        return cls(name, codes, list(numbers), describes)
+
+    def __getitem__(self, items: mg.Positions | mg.Mask) -> "Dimension":
+        return attrs.evolve(self, codes=self.codes[items])
+
+    @property
+    def family(self) -> str:
+        """`Country Name` and `Country Code` both answer to `country`."""
+        name = folded(self.name)
+        return name.removesuffix("code").removesuffix("name") or name
+
+    def texts(self) -> list[str]:
+        return [self.labels[code] for code in self.codes.tolist()]
+
+    def present(self) -> list[str]:
+        return [self.labels[code] for code in pd.unique(self.codes)]
+
+    def holds(self, label: str | int) -> mg.Mask:
+        """Which items have the label. Case, or a number's leading zeros, count only if need be."""
+        wanted = str(label)
+        found = np.array([text == wanted for text in self.labels])
+        if not found.any():
+            loose = wanted.casefold().lstrip("0")
+            found = np.array([text.casefold().lstrip("0") == loose for text in self.labels])
+        return np.asarray(found[self.codes])
+
+
+@attrs.frozen(eq=False)
+class Table:
+    """`values` has a row for each period and `row_keys`, and a column for each of `column_keys`.
+
+    `headings` names the columns, where a header does. `about` holds further rows of the header by
+    their first cell. Row i came from the line or column `places[i]` of the file.
+    """
+
+    values: mg.Array
+    periods: Periods
+    places: mg.Positions
+    place_word: str = "row"
+    headings: Dimension | None = None
+    row_keys: tuple[Dimension, ...] = ()
+    column_keys: tuple[Dimension, ...] = ()
+    about: Mapping[str, Dimension] = attrs.field(factory=dict)
+    notes: tuple[str, ...] = ()
+
+    @property
+    def keys(self) -> tuple[Dimension, ...]:
+        return self.column_keys + self.row_keys
+
+    def noting(self, *notes: str) -> "Table":
+        return attrs.evolve(self, notes=self.notes + notes)
+
+    def rows(self, kept: mg.Mask) -> "Table":
+        return attrs.evolve(
+            self,
+            values=self.values[kept],
+            periods=self.periods[kept],
+            places=self.places[kept],
+            row_keys=tuple(key[kept] for key in self.row_keys),
+        )
+
+    def columns(self, kept: mg.Mask) -> "Table":
+        return attrs.evolve(
+            self,
+            values=self.values[:, kept],
+            headings=self.headings[kept] if self.headings else None,
+            column_keys=tuple(key[kept] for key in self.column_keys),
+            about={name: row[kept] for name, row in self.about.items()},
+        )
+
+    def select(self, choices: Mapping[str, Any], settings: Iterable[str] = ()) -> "Table":
+        """Keep the labels chosen. `settings` are what a mistyped name may also have meant."""
+        table = self
+        for name, chosen in choices.items():
+            keys = table._keys_called(name, settings)
+            labels = chosen if isinstance(chosen, tuple | list) else (chosen,)
+            kept = np.zeros(len(keys[0].codes), dtype=bool)
+            for label in labels:
+                found = np.any([key.holds(label) for key in keys], axis=0)
+                if not found.any():
+                    raise mg.unknown(name, str(label), [x for key in keys for x in key.present()])
+                kept |= found
+            table = table.rows(kept) if keys[0] in table.row_keys else table.columns(kept)
+        return table
+
+    def _keys_called(self, name: str, settings: Iterable[str]) -> list[Dimension]:
+        for side in (self.column_keys, self.row_keys):
+            families = {
+                key.family for key in side if folded(name) in (folded(key.name), key.family)
+            }
+            if families:
+                return [key for key in side if key.family in families]
+        error = mg.unknown("setting or dimension", name, [*(k.name for k in self.keys), *settings])
+        dimensions = mg.listing((key.name for key in self.keys), most=20) or "none"
+        raise mg.MacrogridError(f"{error} The file's dimensions: {dimensions}.")
+
+    def at_one_frequency(self, wanted: str | None) -> "Table":
+        """Of a file that mixes frequencies, the rows at the one wanted."""
+        present = self.periods.present()
+        if len(present) == 1:
+            return self
+        first_rows = {}
+        for frequency in present:
+            rows = self.periods.kinds == self.periods.frequencies.index(frequency)
+            if frequency[0] == wanted:
+                return self.rows(rows)
+            first_rows[frequency[0]] = self.places[rows.argmax()]
+        choices = " or ".join(
+            f"frequency={letter!r} ({FREQUENCIES[letter]}, as in {self.place_word} {place})"
+            for letter, place in first_rows.items()
+        )
+        raise mg.MacrogridError(f"The file mixes frequencies. Choose {choices}.")

@@ -1,0 +1,55 @@
+"""The words by which publishers say what a row or column holds."""
+
+import re
+
+
+def folded(name: str) -> str:
+    """A name without its case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def quoted(text: str) -> str:
+    """A cell, short enough for a message."""
+    return repr(text if len(text) <= 40 else text[:40] + "...")
+
+
+class Words:
+    """`heading in words` matches the folded heading against a pattern."""
+
+    def __init__(self, pattern: str) -> None:
+        self._pattern = re.compile(pattern)
+
+    def __contains__(self, heading: str) -> bool:
+        return bool(self._pattern.fullmatch(folded(heading[:200])))
+
+
+_YEAR = "year|yr|leto|jahr|année|año|年|年份|年度"
+_QUARTER = "quarter|qtr|četrtletje|quartal|trimestre|季|季度"
+_MONTH = "month|mon|mesec|monat|mois|mes|月|月份|月度"
+YEAR, QUARTER, MONTH, DAY = Words(_YEAR), Words(_QUARTER), Words(_MONTH), Words("day|dan|tag|日")
+TIME = Words(
+    f"{_YEAR}|{_QUARTER}|{_MONTH}|day|week|ds|datum|fecha|obdobje|yyyy(mm|q)(dd)?|"
+    "(sas|obs|observation|ref|trade|trading|end)?(date|time|period)s?(period|stamp|time)?|"
+    "staper|trddt|trdmnt|trdynt|clsdt|accper|sgn(yea|year|mnt|month|quarter|date)|"
+    "(统计|交易|截止)?(日期|时间|月度|月份|季度|年度)|指标名称"
+)
+VALUE = Words("(obs|observation)?values?|vrednost|数值")
+# Columns that tell series apart even when they hold numbers.
+IDENTIFIER = Words(
+    ".*(code|代码)|(stk|index|idx|ind|prv|cty)cd|(series|firm|entity|unique|country)?id|"
+    "symbol|ticker|permno|gvkey|datasign|geo|country|region|sector|series|variable|indicator"
+)
+# Columns that remark on an observation, and belong to no series.
+REMARK = Words(
+    "(obs|observation)?(flags?(codes?|andfootnotes)?|(conf|confidentiality)?status(flag)?.*)|"
+    "(foot)?notes?|comments?|remarks?|lastupdated?|obsconf|shortname|stknme|备注"
+)
+INDICATOR = Words("(indicator|series|variable|naitem|measures?|meritve)(code|id|name)?|name")
+TCODES = Words("transform(ation)?s?(codes?)?|tcodes?")
+# Rows under a header that describe the series.
+ABOUT = Words("factors|units?|frequency|source|group|description|没有单位|单位|频率|指标id|来源")
+SUMMARY = Words(
+    "(grand|sub)?totals?|sum|average|mean|median|min|max|count|skupaj|povprečje|合计|总计|平均"
+)
+FOOTNOTE = Words("(source|note|vir|opomb|page|export|last|updated|generated|数据来源|注).*")
+SIDE_SHEET = Words("(readme|metadata|summary|structure|notes?|contents|info|about|flags).*")

@@ -1,0 +1,77 @@
+"""Excel workbooks."""
+
+import io
+import re
+import zipfile
+from typing import Any
+
+import attrs
+import pyarrow as pa
+import python_calamine
+
+import macrogrid as mg
+from macrogrid_plugins.reading import limits, words
+from macrogrid_plugins.reading.documents import unpacking
+from macrogrid_plugins.reading.grid import Grid
+
+SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_REFERENCE = re.compile(rb"""\br=["']([A-Z]{1,7})(\d{1,12})["']""")
+
+
+def sheet_grid(content: bytes, sheet: str | None = None, rows: int | None = None) -> Grid:
+    """The named sheet, or the first that holds data."""
+    if content.startswith(b"PK"):
+        _check_size(content)
+    try:
+        cells, notes = _cells(content, sheet, rows)
+    except (mg.MacrogridError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # The library reports some damage as a Rust panic.
+        raise mg.MacrogridError(f"The workbook is damaged or locked ({error}).") from None
+    texts = pa.array([[_text(cell) for cell in row] for row in cells], pa.list_(pa.string()))
+    return attrs.evolve(Grid.of(texts), notes=notes)
+
+
+def _cells(content: bytes, sheet: str | None, rows: int | None) -> tuple[Any, tuple[str, ...]]:
+    book = python_calamine.load_workbook(io.BytesIO(content))
+    names = book.sheet_names
+    if sheet is not None and sheet not in names:
+        raise mg.unknown("sheet", sheet, names)
+    wanted = [sheet] if sheet else [name for name in names if name not in words.SIDE_SHEET] or names
+    for position, name in enumerate(wanted):
+        if cells := book.get_sheet_by_name(name).to_python(skip_empty_area=False, nrows=rows):
+            others = mg.listing(wanted[position + 1 :])
+            note = f"Read the sheet {name!r}. Set sheet for another: {others}."
+            return cells, (note,) if others else ()
+    return [], ()
+
+
+def _check_size(content: bytes) -> None:
+    """A sheet is held as a rectangle, so one far cell in a small file can fill the memory."""
+    with unpacking(), zipfile.ZipFile(io.BytesIO(content)) as archive:
+        parts = archive.infolist()
+        size = sum(part.file_size for part in parts)
+        limits.at_most(size, limits.FILE_BYTES, "bytes once unpacked")
+        if not any(part.filename.endswith("workbook.xml") for part in parts):
+            raise mg.MacrogridError("This is not an .xlsx or .xls workbook. Save it as one.")
+        for part in parts:
+            height, letters = 0, set()
+            with archive.open(part) as stream:
+                while chunk := stream.read(1 << 22):
+                    found = _REFERENCE.findall(chunk)
+                    height = max([height, *map(int, {row for _, row in found})])
+                    letters |= {column for column, _ in found}
+            width = max(map(_column_number, letters), default=0)
+            limits.at_most(height * width, limits.SHEET_CELLS, "cells up to a sheet's last one")
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+
+
+def _text(cell: Any) -> str:
+    if not isinstance(cell, float):
+        return str(int(cell) if isinstance(cell, bool) else cell)
+    text = repr(cell).removesuffix(".0")
+    # A further zero shows that the point of 1.234 does not mark thousands.
+    return text + "0" if text[-4:-3] == "." and "e" not in text else text

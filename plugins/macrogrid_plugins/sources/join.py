@@ -1,0 +1,71 @@
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+import pandas as pd
+
+import macrogrid as mg
+from macrogrid_plugins.reading.shaping import Shaped
+
+Part = str | Path | mg.Source | mg.Panel | pd.DataFrame | pd.Series
+
+
+@attrs.frozen
+class Join(Shaped):
+    """Several files or sources as one panel, joined by period.
+
+    `data` lists paths, or sources with their own settings. The panel has the coarsest of their
+    frequencies, or `frequency`. Finer series are aggregated by `aggregate`: `mean`, `sum`, `last`,
+    `compound` (of returns), `compound_percent`, `volatility` or `months` (one series for each month
+    of the period). It is one method, or a table by series in which `'volatility(Retindex)'` makes
+    a further one. A period that is not complete stays missing. `derive` adds series by formula,
+    `series` keeps some, and `rename` renames them. A name that two files share gets the file's name
+    in front.
+    """
+
+    data: tuple[Part, ...] = attrs.field(hash=False)
+
+    @classmethod
+    def confidence(cls, data: Any) -> float:
+        return 0.5 * isinstance(data, tuple)
+
+    def load(self) -> mg.Panel:
+        if not self.data:
+            raise mg.MacrogridError("The list of data is empty.")
+        return self.shaped(*_told_apart([mg.load(part) for part in self.data], self.data))
+
+
+@attrs.frozen
+class _Loaded(Shaped):
+    panel: mg.Panel
+
+    def load(self) -> mg.Panel:
+        return self.shaped(self.panel)
+
+
+def _told_apart(panels: list[mg.Panel], parts: Sequence[Part]) -> list[mg.Panel]:
+    counts = Counter(name for panel in panels for name in panel.levels)
+    renames = [
+        {name: f"{_stem(part, number)}.{name}" for name in panel.levels if counts[name] > 1}
+        for number, (panel, part) in enumerate(zip(panels, parts, strict=True), 1)
+    ]
+    new = Counter(name for rename in renames for name in rename.values())
+    if twice := [old for rename in renames for old, name in rename.items() if new[name] > 1]:
+        raise mg.MacrogridError(
+            f"Files of the same name hold {mg.listing(dict.fromkeys(twice))}. Give one a new name, "
+            "as in table('file.csv', rename={'old': 'new'})."
+        )
+    return [
+        _Loaded(panel, rename=rename).load() for panel, rename in zip(panels, renames, strict=True)
+    ]
+
+
+def _stem(part: Part, number: int) -> str:
+    path = part if isinstance(part, str | Path) else None
+    if isinstance(part, str) and not Path(part).expanduser().exists():
+        part = mg.resolve("source", part)
+    if isinstance(part, mg.Source):
+        path = getattr(part, "data", None)
+    return Path(path).stem if isinstance(path, str | Path) else f"part{number}"

@@ -1,0 +1,26 @@
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from macrogrid_plugins.reading.source import FileSource
+
+
+@attrs.frozen
+class Table(FileSource):
+    """Any wide, long or transposed table in a CSV, Excel, Parquet or Stata file.
+
+    The layout, separator and spelling of dates and numbers are recognised; titles, empty rows and
+    footnotes are passed over. A row labelled `transform` or `tcode` under the header gives codes. A
+    folder or zip of files named by their release dates is real-time data.
+
+    Every source of files has these settings. For reading: `sheet`, `encoding`, `time` (the column
+    of dates), `dates` (the order in 01/02/2020), `decimal` (the mark), `missing` (further marks for
+    a missing value) and `by` (columns of numbers that are labels). Any other keyword, or `select`,
+    keeps labels of a dimension: `geo='SI'`. Then `frequency` and `aggregate` make the data coarser,
+    `derive` adds series by formula, `series` keeps some, and `rename` renames them.
+    """
+
+    @classmethod
+    def confidence(cls, data: Any) -> float:
+        return 0.1 * isinstance(data, Path)

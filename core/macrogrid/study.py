@@ -13,13 +13,14 @@ from macrogrid import describing, values
 from macrogrid.contracts.source import Source
 from macrogrid.contracts.study import NamedStudy
 from macrogrid.errors import MacrogridError, unknown
-from macrogrid.grid import StudyGrid, changes_of, horizons_of
+from macrogrid.grid import StudyGrid, changes_of
 from macrogrid.keys import KEYS
 from macrogrid.loading import names_a_source
 from macrogrid.resolving import resolve
 from macrogrid.values import items
 
 MAX_FILE_BYTES = 10_000_000
+_AXES = ("targets", "horizons", "schemes", "features", "learners")
 Keys = dict[str, Any]
 
 
@@ -170,21 +171,39 @@ def _checked(keys: Mapping[str, Any], *, in_grid: bool = False) -> Keys:
 
 def _overridden(keys: Keys, given: Keys) -> Keys:
     """The caller's keys win, in every grid of the study."""
+    merged = _without_stale_changes(keys, given) | given
     if "grids" in given or not keys.get("grids"):
-        return _without_stale_changes(keys, given) | given
+        return merged
     grids = [_without_stale_changes(grid, given) for grid in keys["grids"]]
     replaced = set(given) - {"name"}
-    for key, read in (("targets", items), ("horizons", horizons_of)):
-        if key in given:
-            own = [read(grid.get(key, keys.get(key, KEYS[key].default))) for grid in grids]
-            wanted = read(given[key])
-            # Naming some of the study's own narrows it; naming others runs every grid on those.
-            if set(wanted) <= {item for some in own for item in some}:
-                kept = ([item for item in some if item in wanted] for some in own)
-                grids = [grid | {key: some} for grid, some in zip(grids, kept, strict=True) if some]
-                replaced.remove(key)
+    for key in ("targets", "horizons", "learners"):
+        if key in given and (narrowed := _narrowed(keys, grids, key, given[key])):
+            grids = narrowed
+            replaced.remove(key)
     grids = [{key: grid[key] for key in grid if key not in replaced} for grid in grids]
-    return _without_stale_changes(keys, given) | given | {"grids": grids}
+    if replaced & set(_AXES):  # Grids that now have the very same cells are one grid.
+        cells = [repr([grid.get(key) for key in ("name", *_AXES)]) for grid in grids]
+        grids = [grid for at, grid in enumerate(grids) if cells[at] not in cells[:at]]
+    return merged | {"grids": grids}
+
+
+def _narrowed(keys: Keys, grids: list[Keys], key: str, asked: Any) -> list[Keys]:
+    """The grids cut down to what was asked for, or none unless the study has all of that."""
+
+    def by_label(value: Any) -> dict[str, Any]:
+        written = values.written(value) if key == "learners" else [(None, i) for i in items(value)]
+        return {
+            (name or values.text_of(item)).casefold(): {name: item} if name else item
+            for name, item in written
+        }
+
+    own = [by_label(grid.get(key, keys.get(key, KEYS[key].default))) for grid in grids]
+    wanted = by_label(asked)
+    plain = all(isinstance(item, str | int) for item in wanted.values())
+    if not plain or not set(wanted) <= set().union(*own):
+        return []
+    kept = ([some[label] for label in wanted if label in some] for some in own)
+    return [grid | {key: some} for grid, some in zip(grids, kept, strict=True) if some]
 
 
 def _without_stale_changes(keys: Keys, given: Keys) -> Keys:

@@ -4,7 +4,8 @@ import time
 
 import numpy as np
 import pandas as pd
-from measure import FRED_MD, Row
+from measure import FRED_MD, Row, cpu_seconds
+from sklearn.linear_model import LinearRegression
 
 import macrogrid as mg
 import plain_factor_model as plain
@@ -59,6 +60,26 @@ def worst_gap(forecasts):
     return 100 * np.abs(gaps).max()
 
 
+def em_row():
+    panel = mg.load(FRED_MD)
+    for name in ("tcode", "outliers"):
+        step = mg.resolve("transform", name)
+        panel = panel.with_levels(step.fit(panel)(panel).loc["1960-01":"1999-12"])
+    em = mg.resolve("transform", "em")
+    ours = cpu_seconds(lambda: em.fit(panel)(panel))
+    peer = cpu_seconds(lambda: plain.em(panel.levels.to_numpy()))
+    return Row("em, FRED-MD at 1999-12", ours, 2, peer, "plain numpy")
+
+
+def ols_row():
+    x = mg.design(data=FRED_MD, target="INDPRO", origin="1999-12").to_numpy()
+    y = pd.Series(x[:, 0]).shift(range(-1, -25, -1)).to_numpy()
+    ols, task = mg.resolve("learner", "ols"), mg.Task.of(x, y, x[-1:])
+    ours = cpu_seconds(lambda: ols.forecast(mg.Task.of(x, y, x[-1:])))
+    peer = cpu_seconds(lambda: [LinearRegression().fit(*task.training(at)) for at in range(24)])
+    return Row("ols, 24 labels on F", ours, 2, peer, "scikit-learn")
+
+
 def rows():
     race(DATES[-1])  # Compiles.
     start = time.process_time()
@@ -69,3 +90,5 @@ def rows():
     yield Row(
         "the worst of their 120 RMSEs against the reference", worst_gap(forecasts), 3, unit="%"
     )
+    yield em_row()
+    yield ols_row()

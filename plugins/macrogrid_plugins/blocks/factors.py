@@ -35,8 +35,9 @@ class Factors(LaggedBlock):
     def causal(self) -> bool:
         return self.of.causal if self.of else True
 
-    def history(self, year: int) -> int:
-        return super().history(year) + (self.of.history(year) if self.of else 0)
+    def history(self, year: int) -> int | None:
+        inner = self.of.history(year) if self.of else 0
+        return None if inner is None else self.depth(year) - 1 + inner
 
     def fit(self, inputs: mg.Inputs) -> mg.BlockFunction:
         if self.scope == "panel":

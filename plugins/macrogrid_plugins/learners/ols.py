@@ -8,7 +8,7 @@ import numpy as np
 import macrogrid as mg
 from macrogrid_plugins.numerics.components import Scaling
 from macrogrid_plugins.numerics.linear import LinearLearner
-from macrogrid_plugins.numerics.moments import Moments
+from macrogrid_plugins.numerics.moments import Moments, moments_by_label
 
 #: Normal equations that are worse conditioned than this would lose over half the digits.
 _WELL_CONDITIONED = 1e-8
@@ -27,18 +27,17 @@ class Ols(LinearLearner):
     def coefficients(
         self, task: mg.Task, settings: Sequence[mg.Settings]
     ) -> tuple[mg.Array, mg.Array]:
-        fits = [
-            _by_shared_moments(task, label) or _of_least_norm(*task.training(label))
-            for label in range(len(task.labels))
-        ]
+        tall = np.isfinite(task.y).sum(axis=0) > task.x.shape[1]
+        moments_of = moments_by_label(task) if tall.any() else None
+        fits = []
+        for label in range(len(task.labels)):
+            fit = _of_full_rank(moments_of(label)) if moments_of and tall[label] else None
+            fits.append(fit or _of_least_norm(*task.training(label)))
         intercepts, slopes = zip(*fits, strict=True)
         return np.array(intercepts), np.array(slopes)
 
 
-def _by_shared_moments(task: mg.Task, label: int) -> tuple[float, mg.Array] | None:
-    if task.x.shape[1] >= np.isfinite(task.y[:, label]).sum():
-        return None
-    moments = Moments.of(task, label)
+def _of_full_rank(moments: Moments) -> tuple[float, mg.Array] | None:
     slopes = _solved(moments.gram, moments.cross)
     return None if slopes is None else moments.unscaled(slopes)
 

@@ -10,7 +10,7 @@ from annotated_types import MinLen
 
 import macrogrid as mg
 from macrogrid_plugins.numerics.linear import LinearLearner
-from macrogrid_plugins.numerics.moments import Moments
+from macrogrid_plugins.numerics.moments import Moments, moments_by_label
 
 #: Settings that list the candidates. A single number fixes the choice.
 Wholes = Annotated[tuple[mg.Whole, ...], MinLen(1)]
@@ -78,8 +78,9 @@ class BicRegression(LinearLearner):
     ) -> tuple[mg.Array, mg.Array]:
         candidates, labels = self.candidates(task), len(task.labels)
         intercepts, slopes = np.empty(labels), np.empty((labels, task.x.shape[1]))
+        moments_of = moments_by_label(task)
         for label in range(labels):
-            moments = Moments.of(task, label)
+            moments = moments_of(label)
             scaled, winner = candidates.fit(moments)
             intercepts[label], slopes[label] = moments.unscaled(scaled)
             if self.record:

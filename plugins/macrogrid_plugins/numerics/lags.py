@@ -11,5 +11,5 @@ class LaggedBlock(mg.Block):
     def depth(self, year: int) -> int:
         return self.lags or year
 
-    def history(self, year: int) -> int:
+    def history(self, year: int) -> int | None:
         return self.depth(year) - 1

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
+import attrs
 import pytest
 
 import macrogrid as mg
+from macrogrid.testing import sample_panel
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -18,19 +18,9 @@ def shared(name):
     return SHARED / name
 
 
-def made_panel(periods=120, series=12, freq="M", seed=0, start="2000-01"):
-    """Positive levels `s0`, `s1`, ... whose growth follows two persistent factors."""
-    rng = np.random.default_rng(seed)
-    factors = np.zeros((periods, 2))
-    for t in range(1, periods):
-        factors[t] = [0.8, 0.5] * factors[t - 1] + rng.normal(size=2)
-    growth = factors @ rng.normal(size=(2, series)) + rng.normal(size=(periods, series))
-    levels = pd.DataFrame(
-        100 * np.exp(np.cumsum(0.002 + 0.005 * growth, axis=0)),
-        index=pd.period_range(start, periods=periods, freq=freq),
-        columns=[f"s{number}" for number in range(series)],
-    )
-    return mg.Panel(levels, dict.fromkeys(levels, 5))
+def made_panel(*size, **settings):
+    """The kit's sample panel, without groups."""
+    return attrs.evolve(sample_panel(*size, **settings), groups={})
 
 
 def made_inputs(panel, target=None, label=None, year=12, levels=None):

@@ -1,0 +1,132 @@
+"""Checks of sources, evaluators, reports and studies."""
+
+import contextlib
+import tempfile
+from pathlib import Path
+
+import attrs
+import numpy as np
+import pandas as pd
+
+from macrogrid.contracts.source import Simulation, Source
+from macrogrid.errors import MacrogridError
+from macrogrid.evaluation import evaluate
+from macrogrid.grid import StudyGrid
+from macrogrid.panel import Panel, Vintages
+from macrogrid.study import Study
+from macrogrid.testing.trial import PANEL, START, NotApplicable, Trial, require
+
+MOST_VINTAGES = 24
+
+
+def _loaded(source: Source) -> Panel:
+    if hasattr(source, "data") and source.data is None:
+        raise NotApplicable("name a file for it to read, as NAME('file')")
+    return source.load()
+
+
+def _digest(source: Source) -> str:
+    return _loaded(source).digest()
+
+
+def gives_a_panel(trial: Trial) -> None:
+    """Gives a panel of numbers, with codes from 1 to 7."""
+    panel = _loaded(trial.plugin)
+    require(isinstance(panel, Panel) and panel.levels.size, "It must give a Panel with some data.")
+    require((panel.levels.dtypes == "float64").all(), "Its levels must be floats.")
+    require(not np.isinf(panel.levels.to_numpy()).any(), "A missing level is NaN, not infinite.")
+    require(panel.tcodes.between(1, 7).all(), "Its tcodes must be from 1 to 7.")
+
+
+def loads_alike(trial: Trial) -> None:
+    """Gives the same data twice, and in another process."""
+    digests = {_digest(trial.plugin), _digest(trial.plugin), trial.in_worker(_digest, trial.plugin)}
+    require(len(digests) == 1, "Two loads differ. A simulation draws from its `rng` alone.")
+    if isinstance(trial.plugin, Simulation):
+        one, other = (trial.plugin.draw(np.random.default_rng(seed)) for seed in (1, 2))
+        require(one.periods.equals(other.periods), "Every draw must have the same periods.")
+
+
+def no_later_vintage(trial: Trial) -> None:
+    """Shows each origin a vintage that ends there, and not a later one cut back."""
+    panel = _loaded(trial.plugin)
+    if not isinstance(panel, Vintages):
+        raise NotApplicable("it has one vintage")
+    shown = {origin: panel.at(origin).levels for origin in list(panel.releases)[-MOST_VINTAGES:]}
+    for origin, levels in shown.items():
+        require(
+            levels.index[-1] == origin, f"The origin {origin} is shown data to {levels.index[-1]}."
+        )
+    digests = [vintage.digest for vintage in panel.releases.values()]
+    require(len(set(digests)) == len(digests), "Two origins are shown one and the same vintage.")
+    never_revised = all(
+        levels.equals(panel.levels.loc[:origin]) for origin, levels in shown.items()
+    )
+    require(
+        len(shown) == 1 or not never_revised, "Every origin is shown the latest vintage, cut back."
+    )
+
+
+def _table(trial: Trial, forecasts: pd.DataFrame | None = None) -> pd.DataFrame:
+    try:
+        table = evaluate(trial.run().race if forecasts is None else forecasts, trial.plugin)
+    except MacrogridError as refusal:
+        raise NotApplicable(f"it declines the sample: {refusal}") from None
+    require(isinstance(table, pd.DataFrame), "It must give a DataFrame.")
+    return table
+
+
+def gives_a_table(trial: Trial) -> None:
+    """Gives the same table twice, and the figure that it promises."""
+    result = trial.run()
+    before = result.forecasts.copy()
+    require(_table(trial).equals(_table(trial)), "Two tables differ. Draw from `contest.random()`.")
+    with contextlib.suppress(NotApplicable):
+        _table(trial, result.forecasts)
+    require(result.forecasts.equals(before), "It wrote into the forecasts that it was given.")
+    if trial.plugin.draws:
+        require(result.figure(trial.plugin).axes, "Its figure is empty.")
+
+
+def awkward_forecasts(trial: Trial) -> None:
+    """Survives identical cells, perfect ones, a cell with one forecast, and a single date."""
+    forecasts = trial.run().forecasts
+    light = forecasts[forecasts["learner"] == "light"]
+    awkward = [
+        light.assign(learner="twin"),
+        light.assign(learner="oracle", forecast=light["actual"]),
+        light.assign(learner="once").head(1),
+    ]
+    for table in (pd.concat([forecasts, *awkward]), forecasts[forecasts["date"] == START]):
+        with contextlib.suppress(NotApplicable):
+            _table(trial, table)
+
+
+def writes_a_file(trial: Trial) -> None:
+    """Writes a file for each of its suffixes, whatever the series are called."""
+    require(trial.plugin.suffixes, "It must name the `suffixes` that it writes.")
+    name = "<b>S&P_500</b> =1+1 $x^{ 居民"
+    data = attrs.evolve(PANEL, levels=PANEL.levels.rename(columns={"s0": name}), tcodes={name: 5})
+    result = trial.run(data=data, targets=[name], evaluators=None)
+    with tempfile.TemporaryDirectory() as folder:
+        for suffix in trial.plugin.suffixes:
+            file = Path(folder) / f"report{suffix}"
+            trial.plugin.write(result, file)
+            require(file.exists() and file.stat().st_size, f"It wrote nothing for {suffix}.")
+
+
+def names_known_plugins(trial: Trial) -> None:
+    """Has only keys, plugins and settings that exist."""
+    study = Study.of(trial.plugin.keys())
+    for keys in study.written_grids:
+        lacking = {key: "given by the user" for key in ("data", "targets") if keys[key] is None}
+        StudyGrid.of(str(keys["name"]), keys | lacking)
+    require(study.evaluators is not None, "Its evaluators must be known.")
+
+
+CHECKS = {
+    "source": (gives_a_panel, loads_alike, no_later_vintage),
+    "evaluator": (gives_a_table, awkward_forecasts),
+    "report": (writes_a_file,),
+    "study": (names_known_plugins,),
+}

@@ -1,0 +1,88 @@
+"""Made-up panels, and the plain plugins that stand around the one being checked."""
+
+import attrs
+import numpy as np
+import pandas as pd
+
+from macrogrid.contracts.base import Array
+from macrogrid.contracts.block import Block, Columns, Inputs
+from macrogrid.contracts.learner import Learner
+from macrogrid.contracts.scheme import Label, Scheme
+from macrogrid.contracts.space import Interval, Space
+from macrogrid.contracts.task import Task
+from macrogrid.contracts.transform import Transform
+from macrogrid.panel import Panel
+
+
+def sample_panel(
+    periods: int = 120, series: int = 12, freq: str = "M", seed: int = 0, start: str = "2000-01"
+) -> Panel:
+    """Positive levels `s0`, `s1`, ... whose growth follows two persistent factors."""
+    rng = np.random.default_rng(seed)
+    factors = np.zeros((periods, 2))
+    for t in range(1, periods):
+        factors[t] = np.array([0.8, 0.5]) * factors[t - 1] + rng.normal(size=2)
+    growth = factors @ rng.normal(size=(2, series)) + rng.normal(size=(periods, series))
+    levels = pd.DataFrame(
+        100 * np.exp(np.cumsum(0.002 + 0.005 * growth, axis=0)),
+        index=pd.period_range(start, periods=periods, freq=freq),
+        columns=[f"s{number}" for number in range(series)],
+    )
+    return Panel(
+        levels, dict.fromkeys(levels, 5), {name: f"g{at % 2}" for at, name in enumerate(levels)}
+    )
+
+
+@attrs.frozen
+class Growth(Transform):
+    """Each series' log difference."""
+
+    before_window = True
+    causal = True
+
+    def apply(self, panel: Panel) -> pd.DataFrame:
+        return np.log(panel.levels.where(panel.levels > 0)).diff()
+
+    def periods_lost(self, panel: Panel) -> int:
+        return 1
+
+
+@attrs.frozen
+class Newest(Block):
+    """Each series at the origin."""
+
+    causal = True
+
+    def history(self, year: int) -> int:
+        return 0
+
+    def columns(self, inputs: Inputs) -> Columns:
+        return Columns.of(inputs.panel)
+
+
+@attrs.frozen
+class Ridge(Learner):
+    """Gives every column some weight, so that any change in one shows. None tunes the penalty."""
+
+    penalty: float | None = 1.0
+
+    def space(self) -> Space:
+        return {"penalty": Interval(0.1, 100, log=True)} if self.penalty is None else {}
+
+    def forecast(self, task: Task) -> Array:
+        columns = []
+        for label in range(len(task.labels)):
+            x, y = task.training(label)
+            centre, scale = x.mean(axis=0), x.std(axis=0) + 1e-12
+            z = (x - centre) / scale
+            slopes = np.linalg.solve(z.T @ z + (self.penalty or 1) * np.eye(z.shape[1]), z.T @ y)
+            columns.append(y.mean() + ((task.new - centre) / scale * slopes).sum(axis=1))
+        return np.column_stack(columns)
+
+
+@attrs.frozen
+class Total(Scheme):
+    """The sum of the changes."""
+
+    def outcome(self, steps: int) -> Label:
+        return Label(1, steps)

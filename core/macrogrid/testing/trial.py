@@ -1,0 +1,93 @@
+"""A small study built around the plugin being checked."""
+
+from collections.abc import Callable
+from typing import Any
+
+import attrs
+import pandas as pd
+
+from macrogrid.api import run
+from macrogrid.panel import Panel
+from macrogrid.pools import Pool, on_one_thread
+from macrogrid.result import Result
+from macrogrid.testing.samples import Growth, Newest, Ridge, Total, sample_panel
+
+PANEL = sample_panel(periods=64, series=6, freq="Q")
+#: The dates forecast. Later ones are left in the panel, for a plugin to look ahead to.
+START, END = PANEL.periods[56], PANEL.periods[58]
+RIVALS = {"light": Ridge(0.1), "middling": Ridge(10), "heavy": Ridge(1000)}
+
+
+class Fault(Exception):
+    """What a check found wrong."""
+
+
+class NotApplicable(Exception):
+    """Why a check has nothing to try."""
+
+
+def require(condition: object, fault: str) -> None:
+    if not condition:
+        raise Fault(fault)
+
+
+@attrs.frozen
+class Trial:
+    plugin: Any
+    #: A process in which the plugin has not run before.
+    worker: Pool
+
+    def keys(self, **changes: Any) -> dict[str, Any]:
+        plugin = self.plugin
+        keys = {
+            "data": PANEL,
+            "targets": ["s0"],
+            "horizons": [2],
+            "start": START,
+            "end": END,
+            "transforms": [Growth()],
+            "features": {"newest": Newest()},
+            "target_lags": 2,
+            "learners": {"plain": Ridge()},
+            "schemes": [Total()],
+            "evaluators": [],
+            "jobs": 1,
+        }
+        # A combiner needs a record of past errors, and an evaluator a sample of them.
+        race = {"learners": RIVALS, "start": PANEL.periods[36]}
+        in_place: dict[str, dict[str, Any]] = {
+            "transform": {"transforms": [Growth(), plugin]},
+            "block": {"features": {"checked": plugin}},
+            "scheme": {"schemes": [plugin]},
+            "learner": {"learners": {"checked": plugin}},
+            "tuner": {"tuner": plugin, "learners": {"plain": Ridge(None)}},
+            "combiner": race | {"combiners": {"checked": plugin}},
+        }
+        return keys | in_place.get(plugin.kind, race) | changes
+
+    def run(self, **changes: Any) -> Result:
+        return run(**self.keys(**changes))
+
+    def forecasts(self, **changes: Any) -> pd.Series:
+        """The forecasts by cell and origin. It is a fault if any of them fails."""
+        return _forecasts(self.keys(**changes))
+
+    def forecasts_in_worker(self, **changes: Any) -> pd.Series:
+        return self.in_worker(_forecasts, self.keys(**changes))
+
+    def in_worker(self, function: Callable[..., Any], *args: Any) -> Any:
+        return self.worker.submit(on_one_thread, function, *args).result()
+
+
+def _forecasts(keys: dict[str, Any]) -> pd.Series:
+    result = run(**keys)
+    if len(result.failures):
+        raise Fault(f"A forecast failed: {result.failures['message'].iloc[0]}")
+    return result.forecasts.set_index(["learner", "horizon", "origin"])["forecast"]
+
+
+def changed(panel: Panel, change: Callable[[pd.DataFrame], object]) -> Panel:
+    """A copy of `panel` whose levels `change` has altered in place."""
+    levels = panel.levels.copy()
+    change(levels)
+    return panel.with_levels(levels)

@@ -1,0 +1,193 @@
+"""General-to-specific selection: many paths of deletions, and blocks where candidates are too many."""
+
+import functools
+import math
+from collections.abc import Iterator, Sequence
+
+import attrs
+import numpy as np
+
+import macrogrid as mg
+from macrogrid_plugins.numerics.elimination import (
+    EXACT_FIT,
+    Keys,
+    follow_path,
+    invert,
+    ljung_box,
+    passes,
+)
+
+#: A general model has at most this many regressors for each row.
+FULLEST = 0.8
+DIAGNOSTICS = ("autocorrelation", "ARCH")
+
+#: A model's columns, in ascending order.
+Members = tuple[int, ...]
+
+
+@attrs.frozen(eq=False)
+class Fit:
+    """Least squares on `members`, from which collinear columns have been taken."""
+
+    members: mg.Positions
+    columns: mg.Array
+    inverse: mg.Array
+    slopes: mg.Array
+    residuals: mg.Array
+
+    @property
+    def squares(self) -> float:
+        return max(float(self.residuals @ self.residuals), EXACT_FIT)
+
+    @property
+    def freedom(self) -> int:
+        return len(self.residuals) - 1 - len(self.members)
+
+    @property
+    def squared_t(self) -> mg.Array:
+        return self.slopes**2 / self.inverse.diagonal() * (self.freedom / self.squares)
+
+
+@attrs.frozen(eq=False)
+class Selection:
+    """A model, and the diagnostics that played no part because its general model failed them."""
+
+    members: Members
+    failed: tuple[str, ...]
+
+
+@attrs.frozen(eq=False)
+class Selector:
+    """Searches among `columns`, as [column, row]. They and the label are centred, of length 1."""
+
+    columns: mg.Array
+    label: mg.Array
+    level: float
+    diagnostic_level: float
+    lags: int
+
+    @property
+    def room(self) -> int:
+        """The most regressors that a general model may have."""
+        rows = len(self.label)
+        return min(int(FULLEST * rows), rows - 2)
+
+    def fit(self, members: Sequence[int] | mg.Positions) -> Fit:
+        """Of collinear columns, it keeps those that come first in `members`."""
+        members = np.asarray(members, dtype=np.int64)
+        columns = self.columns[members]
+        swept = columns @ columns.T
+        if not (independent := invert(swept)).all():
+            members, columns = members[independent], columns[independent]
+            swept = np.ascontiguousarray(swept[independent][:, independent])
+        slopes = -(swept @ (columns @ self.label))
+        # One refinement gives back the digits that nearly collinear columns cost.
+        slopes -= swept @ (columns @ (self.label - slopes @ columns))
+        return Fit(members, columns, -swept, slopes, self.label - slopes @ columns)
+
+    def search(self, candidates: Sequence[int], kept: Members = ()) -> Selection:
+        """The terminal model of least BIC. No path may drop the columns `kept`."""
+        general = self.fit([*kept, *(column for column in candidates if column not in kept)])
+        limit = _chi_squared_limit(self.diagnostic_level, self.lags)
+        fails = [ljung_box(general.residuals, self.lags, of) > limit for of in (False, True)]
+        limits = np.where(fails, np.inf, limit)
+        found: dict[Members, float] = {}
+        while True:
+            terminals = dict(self._terminals(general, kept, limits))
+            found |= terminals
+            union = set[int]().union(*terminals)
+            if not terminals or len(union) == len(general.members):
+                break
+            general = self.fit([column for column in general.members if column in union])
+        best = min(found, key=lambda members: self._bic(found[members], len(members)))
+        return Selection(best, tuple(np.compress(fails, DIAGNOSTICS).tolist()))
+
+    def search_blocks(self, blocks: Sequence[Sequence[int]]) -> Selection:
+        """Search each block with the survivors kept in, and then the survivors.
+
+        A signal in a late block can hide one in an early block, so this is repeated. Noise would
+        gain something at each round, so a round stands only if it lowers the extended BIC.
+        """
+        best, least = Selection((), ()), np.inf
+        while True:
+            survivors = best.members
+            for block in blocks:
+                survivors = self.search(
+                    block, self._at_most(survivors, self.room - len(block))
+                ).members
+            found = self.search(survivors)
+            if (criterion := self._extended_bic(found.members)) >= least:
+                return best
+            best, least = found, criterion
+
+    def _terminals(
+        self, general: Fit, kept: Members, limits: mg.Array
+    ) -> Iterator[tuple[Members, float]]:
+        """The end of each path with its RSS, and the model without any insignificant regressor."""
+        size, lags = len(general.members), self.lags
+        free = np.array([column not in kept for column in general.members.tolist()], dtype=bool)
+        squared_t = _squared_t_limits(self.level, len(self.label))
+        weak = free & (general.squared_t < squared_t[size])
+        most_squares = general.squares * _wald_limits(self.level, general.freedom, size)
+        sound = passes(general.residuals, lags, limits)
+        fit = general.columns, general.inverse, general.slopes, general.residuals, free
+        tests = squared_t, most_squares, lags, limits
+        trail = np.zeros((size, weak.sum()), dtype=np.uint64)
+        for path, first in enumerate(np.flatnonzero(weak).tolist()):
+            ends, squares = follow_path(first, *fit, *tests, _keys(size), trail, path)
+            if squares >= 0 and (sound or len(ends) < size):
+                yield _members(general.members[ends]), squares
+        cut = self.fit(general.members[~weak]) if weak.any() else general
+        if cut.squares <= most_squares[weak.sum()] and passes(cut.residuals, lags, limits):
+            yield _members(cut.members), cut.squares
+
+    def _at_most(self, survivors: Members, count: int) -> Members:
+        """Makes room for a block: by searching the survivors, and then by keeping the strongest."""
+        if len(survivors) > count:
+            survivors = self.search(survivors).members
+        if len(survivors) > count:
+            fit = self.fit(survivors)
+            survivors = _members(fit.members[np.argsort(-fit.squared_t)[:count]])
+        return survivors
+
+    def _bic(self, squares: float, size: int) -> float:
+        rows = len(self.label)
+        return rows * math.log(max(squares, EXACT_FIT) / rows) + size * math.log(rows)
+
+    def _extended_bic(self, members: Members) -> float:
+        """Chen and Chen's criterion, which also charges for the number of models of this size."""
+        models = math.comb(len(self.columns), len(members))
+        return self._bic(self.fit(members).squares, len(members)) + 2 * math.log(models)
+
+
+def _members(columns: mg.Positions) -> Members:
+    return tuple(sorted(columns.tolist()))
+
+
+@functools.lru_cache(maxsize=256)
+def _keys(size: int) -> Keys:
+    """Random words for locking and for dropping each column, whose XOR names a path's state."""
+    return np.random.default_rng(0).integers(2**64, size=(size, 2), dtype=np.uint64)
+
+
+@functools.lru_cache(maxsize=64)
+def _chi_squared_limit(level: float, lags: int) -> float:
+    from scipy.special import chdtri
+
+    return float(chdtri(lags, level))
+
+
+@functools.lru_cache(maxsize=64)
+def _squared_t_limits(level: float, rows: int) -> mg.Array:
+    """The critical value for 0, 1, ... regressors beside the intercept."""
+    from scipy.special import stdtrit
+
+    return np.asarray(stdtrit(np.arange(rows - 1, 0, -1), level / 2) ** 2)
+
+
+@functools.lru_cache(maxsize=1024)
+def _wald_limits(level: float, freedom: int, size: int) -> mg.Array:
+    """By how many times 0, 1, ... drops may raise the RSS before the F test rejects them."""
+    from scipy.special import betaincinv
+
+    return np.append(1.0, 1 / betaincinv(freedom / 2, np.arange(1, size + 1) / 2, level))

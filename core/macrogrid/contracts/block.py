@@ -78,6 +78,21 @@ class Inputs:
 
 
 @attrs.frozen(eq=False)
+class Mixture:
+    """What columns such as factors are made of, so that a forecast can be traced back to series.
+
+    Up to a constant, column c at period t is `weights[c] @ values[t - lags[c]]`.
+    """
+
+    #: [period, ingredient]
+    values: Array
+    #: The series of each ingredient.
+    series: Sequence[str]
+    #: [column, ingredient]
+    weights: Array
+
+
+@attrs.frozen(eq=False)
 class Columns:
     """Feature columns, a row for each period, NaN where history is too short."""
 
@@ -87,6 +102,8 @@ class Columns:
     series: Sequence[str]
     #: How many periods back each column reaches.
     lags: Sequence[int]
+    #: Optional, where columns mix series. It is called only to explain a forecast.
+    trace: Callable[[], Mixture] | None = None
 
     @classmethod
     def of(cls, table: "pd.DataFrame | Columns") -> "Columns":
@@ -108,7 +125,7 @@ class Columns:
 
     @classmethod
     def joined(cls, parts: Sequence["Columns"]) -> Self:
-        """`parts` side by side."""
+        """`parts` side by side, without their `trace`."""
         return cls(
             np.hstack([part.values for part in parts]),
             [name for part in parts for name in part.names],

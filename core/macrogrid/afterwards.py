@@ -16,10 +16,11 @@ from macrogrid.contracts.base import Positions
 from macrogrid.contracts.combiner import Record
 from macrogrid.errors import MacrogridError, notice
 from macrogrid.forecast_tables import CELL, read_rows
-from macrogrid.hindsight import YEAR, Lines, aim_of, is_revised
+from macrogrid.hindsight import Lines, aim_of, is_revised
 from macrogrid.periods import parse_period, period_index
-from macrogrid.planning import plan_cells
+from macrogrid.pools import on_one_thread
 from macrogrid.recipes import Names, Recipes
+from macrogrid.refitting import planned_again
 from macrogrid.resolving import resolve
 from macrogrid.result import Result
 
@@ -34,18 +35,17 @@ def combine(forecasts: Result | pd.DataFrame, combiners: Any, *, late: int = 0) 
     chosen = values.labelled(combiners, lambda item: resolve("combiner", item))
     if not chosen:
         raise MacrogridError("Name a combiner, such as mean.")
-    if isinstance(forecasts, Result):
-        table, lines = forecasts.forecasts, _lines_of_run(forecasts)
-    else:
-        table, lines = forecasts, _lines_of_table(forecasts)
-    lines = attrs.evolve(lines, late=lines.late + values.whole("late", late, 0, 10_000))
-    if late and isinstance(forecasts, Result):
+    if not isinstance(forecasts, Result):
+        table, lines = forecasts, lines_of_table(forecasts, values.whole("late", late, 0, 10_000))
+    elif late:
         raise MacrogridError("late is for a table: a run knows how late its targets were.")
+    else:
+        table, lines = forecasts.forecasts, lines_of_run(forecasts)
     recipes = Recipes(lines.cells, lines.outcomes, lines.derived)
     for grid in dict.fromkeys(names.grid for names in lines.cells):
         for one in chosen:
             recipes.add(one.label, one.plugin, grid)
-    made = combined(lines, recipes)
+    made = on_one_thread(combined, lines, recipes)
     for message, count in made["failures"]["message"].to_pandas().value_counts().items():
         notice(f"{count:,} combined forecasts failed: {message}")
     return _appended(table, tables.to_frame(made["forecasts"], lines.freq), lines)
@@ -57,7 +57,9 @@ def known_errors(result: Result, cells: pd.DataFrame) -> Iterator[tuple[Names, i
     `cells` holds rows of `result.cells`. A record has the one cell, so its errors are
     `record.errors[0]`, and `record.proven[0]` says whether they are enough to go by.
     """
-    lines = _lines_of_run(result)
+    if result.forecasts.empty:
+        return
+    lines = lines_of_run(result)
     number = {names: cell for cell, names in enumerate(lines.cells)}
     wanted: dict[Hashable, list[int]] = {}
     for names in dict.fromkeys(_names(cells)):
@@ -73,11 +75,14 @@ def _names(cells: pd.DataFrame) -> list[Names]:
     return [Names(*row) for row in cells[CELL].to_numpy(dtype=object).tolist()]
 
 
-def _lines_of_table(table: pd.DataFrame) -> Lines:
+def lines_of_table(table: pd.DataFrame, late: int = 0) -> Lines:
     rows = read_rows(table, None)
-    freqs = {period.freqstr for period in rows.periods}
-    if len(freqs) > 1 or (freq := freqs.pop())[0] not in YEAR:
-        raise MacrogridError("To be combined, forecasts must all be monthly, quarterly or annual.")
+    freq, *others = {period.freqstr for period in rows.periods}
+    # Days that are not periods may stand for weeks, which would misplace the origins.
+    if others or (freq == "D" and not isinstance(table["date"].dtype, pd.PeriodDtype)):
+        raise MacrogridError(
+            "To be combined, dates must be all monthly, quarterly or annual, or pandas periods."
+        )
     cell_of = rows.cells.groupby(CELL, sort=False).ngroup().to_numpy()
     cells = _names(rows.cells.drop_duplicates(CELL))
     horizon = rows.cells["horizon"].to_numpy()[rows.cell]
@@ -92,7 +97,7 @@ def _lines_of_table(table: pd.DataFrame) -> Lines:
         replication=rows.cells["replication"].to_numpy()[rows.cell],
         origin=origin,
         forecast=np.where(np.isinf(rows.forecast), np.nan, rows.forecast),
-        late=np.zeros(len(origin), dtype=np.int64),
+        late=np.full(len(origin), late),
         actual=rows.actual.take,
     )
 
@@ -123,36 +128,46 @@ def _aim(scheme: str) -> Hashable:
         return None
 
 
-def _lines_of_run(result: Result) -> Lines:
-    lines = _lines_of_table(result.forecasts)
-    stored = result._tables["forecasts"].select(["row", "late"]).sort_by("row")
+def lines_of_run(result: Result) -> Lines:
+    lines = lines_of_table(result.forecasts)
+    stored = result.arrow["forecasts"].select(["row", "late"]).sort_by("row")
     derived = np.unique(lines.cell[stored["row"].to_numpy() >= result.manifest["forecasts"]])
+    lines = attrs.evolve(lines, late=stored["late"].to_numpy(), derived=derived.tolist())
+    outcomes = list(zip(lines.outcomes, _timings(result, lines), strict=True))
     planned = _planned(result)
-    revised = {
+    revised: dict[Hashable, Cell] = {
         outcome: planned[names]
-        for names, outcome in zip(lines.cells, lines.outcomes, strict=True)
+        for names, outcome in zip(lines.cells, outcomes, strict=True)
         if names in planned and is_revised(planned[names])
     }
-    late = stored["late"].to_numpy()
-    return attrs.evolve(lines, late=late, derived=derived.tolist(), revised=revised)
+    return attrs.evolve(lines, outcomes=outcomes, revised=revised)
+
+
+def _timings(result: Result, lines: Lines) -> Iterator[Hashable]:
+    """For each cell, how its outcomes became known: grids may end with the same by other ways."""
+    ways: dict[str, set[tuple[str, ...]]] = {}
+    for one in result.manifest["resolved"]:
+        for grid in one["grids"]:
+            ways.setdefault(grid, set()).add((one["timing"], *one["prepare"]))
+    delays = pd.Series(lines.late).groupby(lines.cell).min()
+    for names, delay in zip(lines.cells, delays, strict=True):
+        on_vintages = any(way[0] == "real-time" for way in ways[names.grid])
+        yield frozenset(ways[names.grid]), None if on_vintages else delay
 
 
 def _planned(result: Result) -> dict[Names, Cell]:
     """The run's cells with their data, if outcomes were revised, as its tables do not say how."""
-    manifest = result.manifest
-    if not any(one["prepare"] or one["timing"] == "real-time" for one in manifest["resolved"]):
+    if not any(
+        one["prepare"] or one["timing"] == "real-time" for one in result.manifest["resolved"]
+    ):
         return {}
-    need = "This run's outcomes were revised, so what each origin knew must come from its data"
     try:
-        cells = plan_cells(result.study)
+        return {Names(*cell.names): cell for cell in planned_again(result)}
     except MacrogridError as error:
         raise MacrogridError(
-            f"{need}. Run the study again with combiners, which refits nothing. ({error})"
+            "This run's outcomes were revised, so what each origin knew must come from its data. "
+            f"Run the study again with combiners, which reuses its fits. ({error})"
         ) from None
-    histories = dict.fromkeys(cell.experiment.history for cell in cells)
-    if {history.digest() for history in histories} != set(manifest["data"]):
-        raise MacrogridError(f"{need}, which has changed. Run the study again with combiners.")
-    return {Names(*cell.names): cell for cell in cells}
 
 
 def _appended(table: pd.DataFrame, new: pd.DataFrame, lines: Lines) -> pd.DataFrame:

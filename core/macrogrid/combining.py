@@ -14,6 +14,7 @@ from macrogrid.fitting import message_of
 from macrogrid.forecast_tables import CELL
 from macrogrid.hindsight import Lines, Sheet, is_revised, outcome_of
 from macrogrid.ledger import Ledger
+from macrogrid.pools import on_one_thread
 from macrogrid.recipes import Names, Recipe, Recipes
 from macrogrid.study import Study
 from macrogrid.tables import Tables
@@ -25,7 +26,7 @@ def check_combiners(study: Study, ledger: Ledger) -> pd.DataFrame:
     """Refuse a combiner that has nothing to combine. Gives the keys of all cells, its own too."""
     if not any(grid.combiners for grid in study.grids):
         return ledger.names
-    recipes = _recipes(study, _lines(ledger))
+    recipes = recipes_of(study, lines_of(ledger))
     new = pd.DataFrame([recipes.cells[cell] for cell in recipes.shown], columns=CELL)
     return pd.concat([ledger.names, new], ignore_index=True)
 
@@ -34,13 +35,13 @@ def combine(study: Study, ledger: Ledger) -> tuple[list[list[Any]], Tables]:
     """The combiners' cells, and their forecasts and failures."""
     if not any(grid.combiners for grid in study.grids):
         return [], {}
-    lines = _lines(ledger)
-    recipes = _recipes(study, lines)
+    lines = lines_of(ledger)
+    recipes = recipes_of(study, lines)
     cells = [list(recipes.cells[cell]) for cell in recipes.shown]
-    return cells, combined(lines, recipes, first_row=len(ledger))
+    return cells, on_one_thread(combined, lines, recipes, len(ledger))
 
 
-def _lines(ledger: Ledger) -> Lines:
+def lines_of(ledger: Ledger) -> Lines:
     numbers: dict[object, int] = {}
     outcomes = [numbers.setdefault(outcome_of(cell), len(numbers)) for cell in ledger.cells]
     return Lines(
@@ -58,7 +59,7 @@ def _lines(ledger: Ledger) -> Lines:
     )
 
 
-def _recipes(study: Study, lines: Lines) -> Recipes:
+def recipes_of(study: Study, lines: Lines) -> Recipes:
     recipes = Recipes(lines.cells, lines.outcomes)
     # Grids without names are one grid to a combiner, which they may all have from the study.
     asked = {
@@ -80,7 +81,7 @@ def combined(lines: Lines, recipes: Recipes, first_row: int = 0) -> Tables:
     for sheet in lines.sheets(wanted):
         messages = np.full(sheet.asked.shape, NOTHING_TO_COMBINE, dtype=object)
         for step in recipes.steps[sheet.outcome]:
-            _follow(step, sheet, messages)
+            follow(step, sheet, messages)
         cells = np.array(list(sheet.columns))
         at, column = np.nonzero(sheet.asked & shown[cells])
         pieces.append(
@@ -100,7 +101,7 @@ def combined(lines: Lines, recipes: Recipes, first_row: int = 0) -> Tables:
     return dict(_tabulated(made, recipes, lines.freq, first_row))
 
 
-def _follow(step: Recipe, sheet: Sheet, messages: np.ndarray) -> None:
+def follow(step: Recipe, sheet: Sheet, messages: np.ndarray) -> None:
     """Fill in the columns of a recipe's outputs."""
     combiner = step.combiner
     inputs = np.array([sheet.columns[cell] for cell in step.inputs])

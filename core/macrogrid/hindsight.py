@@ -1,11 +1,13 @@
 """What each origin knew of how earlier forecasts had turned out."""
 
+import functools
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
 import attrs
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from macrogrid.cells import Cell
 from macrogrid.contracts.base import Array, Mask, Positions
@@ -14,9 +16,10 @@ from macrogrid.contracts.scheme import Scheme
 from macrogrid.history import RealTime
 from macrogrid.ledger import runs
 from macrogrid.outcomes import Outcomes
+from macrogrid.panel import _PERIODS_A_YEAR
 from macrogrid.recipes import Names
 
-YEAR = {"M": 12, "Q": 4, "Y": 1}
+Wholes = NDArray[Any]
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -53,7 +56,7 @@ class Sheet:
         """
         forecasts = self.forecasts[:, [self.columns[cell] for cell in cells]]
         made = ~np.isnan(forecasts)
-        some, diary = made.any(axis=1), _Diary(forecasts.shape)
+        some, diary = made.sum(axis=1) > 0, _Diary(forecasts.shape)
         for at in np.flatnonzero(some).tolist():
             outcomes = self.known(at)
             rows = np.flatnonzero(~np.isnan(outcomes) & some[:at])
@@ -93,7 +96,7 @@ class _Diary:
     def extend(self, rows: Positions, actual: Array, forecasts: Array) -> None:
         new = forecasts[rows[len(self.rows) :]]
         self.past[len(self.rows) : len(rows)] = new
-        self.counts = self.counts + (new == new).sum(axis=0)
+        self.counts = self.counts + np.count_nonzero(~np.isnan(new), axis=0)
         self.rows, self.actual = rows, actual
 
 
@@ -112,12 +115,12 @@ class Lines:
     outcomes: Sequence[Hashable]
     #: The cells that are the work of combiners.
     derived: Sequence[int] = ()
-    cell: Positions
-    replication: Positions
+    cell: Wholes
+    replication: Wholes
     origin: Positions
     #: NaN where it failed.
     forecast: Array
-    late: Positions
+    late: Wholes
     #: The outcome that is scored, for some of the lines.
     actual: Callable[[Positions], Array]
     #: For each outcome that is revised, a planned cell that can compute it at any origin.
@@ -133,10 +136,31 @@ class Lines:
             number[cells[old]], column[cells[old]] = at, old
         lines = np.flatnonzero(number[self.cell] >= 0)
         lines = lines[np.lexsort((number[self.cell[lines]], self.replication[lines]))]
-        for stretch in runs(number[self.cell[lines]], self.replication[lines]):
-            some = lines[stretch]
-            outcome = outcomes[number[self.cell[some[0]]]]
-            yield self._sheet(outcome, wanted[outcome], some, column[self.cell[some]])
+        for draw in runs(self.replication[lines]):
+            drawn = lines[draw]
+            parts = [drawn[stretch] for stretch in runs(number[self.cell[drawn]])]
+            by_outcome = {outcomes[number[self.cell[some[0]]]]: some for some in parts}
+            self._read_ahead(by_outcome, int(self.replication[drawn[0]]))
+            for outcome, some in by_outcome.items():
+                yield self._sheet(outcome, wanted[outcome], some, column[self.cell[some]])
+
+    def _read_ahead(self, lines: dict[Hashable, Positions], replication: int) -> None:
+        """Have each vintage read and prepared once, not once for each target."""
+        visits = [
+            (origin, self.revised[outcome])
+            for outcome, some in lines.items()
+            if outcome in self.revised
+            for origin in np.unique(self.origin[some][~np.isnan(self.forecast[some])]).tolist()
+        ]
+        none = np.empty(0, dtype=np.int64)
+        for origin, planned in sorted(visits, key=lambda visit: visit[0]):
+            self._as_of(planned, replication, origin, none, none)
+
+    def _as_of(
+        self, planned: Cell, replication: int, moment: int, origins: Positions, late: Positions
+    ) -> Array:
+        hidden = planned.job.target if planned.horizon == 0 else None
+        return self._computed.known_at(moment, planned, replication, origins, late, hidden)
 
     def _sheet(
         self, outcome: Hashable, cells: list[int], lines: Positions, column: Positions
@@ -150,23 +174,18 @@ class Lines:
         witness[row] = lines
         witness[row[made]] = lines[made]
         draw, planned = int(self.replication[lines[0]]), self.revised.get(outcome)
-
-        def as_of(moment: int, earlier: Positions, late: Positions) -> Array:
-            assert planned is not None
-            return self._computed.known_at(moment, planned, draw, earlier, late)
-
         return Sheet(
             outcome=outcome,
             replication=draw,
             horizon=self.cells[self.cell[lines[0]]].horizon,
-            year=YEAR[self.freq[0]],
+            year=_PERIODS_A_YEAR.get(self.freq[0], 1),
             columns={cell: at for at, cell in enumerate(cells)},
             origins=origins,
             asked=asked,
             forecasts=forecasts,
             late=self.late[witness],
             actual=self.actual(witness),
-            as_of=as_of if planned else None,
+            as_of=functools.partial(self._as_of, planned, draw) if planned else None,
         )
 
 

@@ -44,14 +44,18 @@ class BaiNg(mg.Evaluator):
             made_by = tuple(id(keys[k]) if k == "data" else repr(keys[k]) for k in PANEL_KEYS)
             if made_by not in seen:
                 seen.add(made_by)
-                view = {"features": "X(lags=1)", "target_lags": 0, "origin": self.origin}
-                yield grid.name, mg.design(keys, target=grid.targets[0], **view).to_numpy()
+                target, origin = grid.targets[0], self.origin
+                panel = mg.design(
+                    keys, target=target, features="X(1)", origin=origin, target_lags=0
+                )
+                yield grid.name, panel.to_numpy()
 
     def _of_panel(self, grid: str, panel: mg.Array) -> pd.DataFrame:
         components = Components.of(standardised(panel))
         criteria, variances = components.criteria(self.most), components.variances
+        rows, series = panel.shape
         counts = np.arange(1, len(criteria["ic1"]) + 1)
-        choices = [choose(name, variances, *panel.shape, self.most) for name in criteria]
+        choices = [choose(name, variances, rows, series, self.most) for name in criteria]
         for choice in choices:
             choice.flag()
         chosen_by = [

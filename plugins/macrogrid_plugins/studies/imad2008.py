@@ -47,6 +47,14 @@ class Imad2008(mg.NamedStudy):
         ]
         return super().keys() | {"transforms": _transforms("em"), "grids": factor_grids + rest}
 
+    def adapted(self, given: dict[str, Any]) -> dict[str, Any]:
+        if "data" not in given:
+            raise mg.MacrogridError(
+                "imad2008 needs data, as the paper's own is not public: a quarterly panel with "
+                "SLVGDP, SLVCON and SLVINV, or any other and its targets."
+            )
+        return given
+
 
 def grids_of(panels: Iterable[str]) -> list[str]:
     return [name + panel for panel in panels for name in FILLS]

@@ -1,9 +1,10 @@
 """The `thomakos_pairs` study."""
 
-from collections.abc import Mapping
+import os
 from typing import Any
 
 import attrs
+import numpy as np
 
 import macrogrid as mg
 
@@ -13,6 +14,7 @@ PAIRS = [
     ("MCUMFN", "RSAFS", "", ""),
     ("MCUMFN", "IPMAN", "", ""),
 ]
+FILES = ["RSAFS.csv", "CPIAUCSL.csv", "MCUMFN.csv", "IPMAN.csv"]
 WINDOWS = {"expanding": "expanding", "rolling": 60}
 SAMPLE = {"sample_start": "2000-01", "start": "2005-01", "end": "2023-12", "transforms": ["tcode"]}
 
@@ -22,8 +24,9 @@ class ThomakosPairs(mg.NamedStudy):
     """Thomakos's echo-state network against linear models, with rotation by predictive loss.
 
     It runs three pairs of FRED series on an expanding and a rolling window. `data` is the files of
-    RSAFS, CPIAUCSL, MCUMFN and IPMAN. Other `targets` are forecast over the last third of their
-    data, each driven by whichever of the `predictors` has been most correlated with its outcome.
+    RSAFS, CPIAUCSL, MCUMFN and IPMAN, or their folder. Other `targets` are forecast over the last
+    third of their data, each driven by whichever of the `predictors` has been most correlated with
+    its outcome.
     """
 
     def keys(self) -> dict[str, Any]:
@@ -33,16 +36,32 @@ class ThomakosPairs(mg.NamedStudy):
                 "predictors": [driver],
                 "tcodes": {target: 5, driver: 5},
                 "learners": _learners(ltf, esn),
+                **SAMPLE,
             }
             for number, (target, driver, ltf, esn) in enumerate(PAIRS, 1)
         }
-        return super().keys() | SAMPLE | {"grids": _in_each_window(pairs)}
+        return super().keys() | {"grids": _in_each_window(pairs)}
 
-    def keys_for(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        if set(given.get("targets", ())) <= {target for target, *_ in PAIRS}:
-            return self.keys()
-        own = {"learners": _learners("drivers='best'", "drivers='best'")}
-        return super().keys() | {"grids": _in_each_window({"": own})}
+    def adapted(self, given: dict[str, Any]) -> dict[str, Any]:
+        data = given.get("data", os.getcwd())
+        files = [os.path.join(data, name) for name in FILES] if isinstance(data, str) else []
+        if files and all(map(os.path.isfile, files)):
+            given = given | {"data": files}
+        elif "data" not in given:
+            raise mg.MacrogridError(
+                f"thomakos_pairs needs data: a folder with FRED's {mg.listing(FILES)}, "
+                "or your own panel and targets."
+            )
+        if not _names_others(given.get("targets", ())):
+            return given
+        # Grids that a caller gives are taken as they are, so these must yield to the caller's keys.
+        own = {"learners": given.get("learners", _learners("drivers='best'", "drivers='best'"))}
+        return {"grids": [own] if "window" in given else _in_each_window({"": own})} | given
+
+
+def _names_others(targets: Any) -> bool:
+    names = str(targets).split(",") if np.isscalar(targets) else targets
+    return not {str(name).strip().upper() for name in names} <= {target for target, *_ in PAIRS}
 
 
 def _learners(ltf: str, esn: str) -> dict[str, str]:

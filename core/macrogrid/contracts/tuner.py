@@ -13,7 +13,7 @@ from macrogrid.contracts.space import Grid, Settings
 from macrogrid.contracts.task import MIN_TRAINING_ROWS, Task
 from macrogrid.hookspecs import hookimpl
 
-#: A learner is handed labels in batches that keep a sweep under this many forecasts (64 MB).
+#: A learner is handed folds and labels in batches of at most this many forecasts (64 MB).
 MOST_FORECASTS = 2**23
 
 
@@ -35,53 +35,74 @@ class Search:
     rebuild: Callable[[Array], Task] | None = None
     _tasks: dict[Fold, Task] = attrs.field(factory=dict, init=False)
 
-    def losses(
-        self,
-        folds: Sequence[Fold],
-        grid: Grid,
-        labels: Sequence[int],
-        settings: Sequence[Settings] | None = None,
-    ) -> Array:
+    def losses(self, folds: Sequence[Fold], grid: Grid, labels: Sequence[int]) -> Array:
         """Mean squared test errors, as [*the axes of `grid`, label]; infinite where there are none.
 
-        `settings` gives each of `labels` its own values of what `grid` leaves out. A fold that
-        leaves a label too few rows to train on, or none to test, is skipped for it.
+        A fold that leaves a label too few rows to train on, or none to test, is skipped for it.
         """
-        shape = tuple(map(len, grid.values()))
-        total = np.zeros((*shape, len(labels)))
-        tested = np.zeros(len(labels))
-        for fold in folds:
-            for batch in self._batches(fold, labels, math.prod(shape)):
-                task = self._fold_task(fold).only([labels[at] for at in batch])
-                if settings is None:
-                    forecasts = self.learner.sweep(task, grid)
-                else:
-                    forecasts = self.learner.sweep_tuned(task, [settings[at] for at in batch], grid)
-                for column, at in enumerate(batch):
-                    held_out = self.task.y[fold.test, labels[at]]
-                    known = ~np.isnan(held_out)
-                    errors = np.compress(known, forecasts[..., column], axis=-1) - held_out[known]
-                    with np.errstate(over="ignore", invalid="ignore"):
-                        total[..., at] += np.square(errors, out=errors).sum(axis=-1)
-                    tested[at] += known.sum()
-        return np.where((tested > 0) & np.isfinite(total), total / np.maximum(tested, 1), np.inf)
+        return np.stack(self.losses_each(folds, [grid] * len(labels), labels), axis=-1)
 
-    def _batches(self, fold: Fold, labels: Sequence[int], points: int) -> Iterator[list[int]]:
-        """Positions in `labels` of those that the fold can score."""
+    def losses_each(
+        self, folds: Sequence[Fold], grids: Sequence[Grid], labels: Sequence[int]
+    ) -> list[Array]:
+        """`losses` of each label on a grid of its own. The learner is handed them together."""
+        totals = [np.zeros(tuple(map(len, grid.values()))) for grid in grids]
+        tested = np.zeros(len(labels))
+        for batch in self._batches(folds, grids, labels):
+            jobs = [
+                (self._fold_task(fold).only([labels[at] for at in job]), grids[job[0]])
+                for fold, job in batch
+            ]
+            for (fold, job), forecasts in zip(batch, self.learner.sweep_many(jobs), strict=True):
+                for column, at in enumerate(job):
+                    held_out = self.task.y[fold.test, labels[at]]
+                    totals[at] += _squared_errors(forecasts[..., column], held_out)
+                    tested[at] += np.count_nonzero(~np.isnan(held_out))
+        return [
+            np.where((count > 0) & np.isfinite(total), total / max(count, 1), np.inf)
+            for total, count in zip(totals, tested, strict=True)
+        ]
+
+    def _batches(
+        self, folds: Sequence[Fold], grids: Sequence[Grid], labels: Sequence[int]
+    ) -> Iterator[list[tuple[Fold, list[int]]]]:
+        """Batches of jobs. A job is a fold, with the positions of labels that share a grid."""
         known = ~np.isnan(self.task.y)
-        usable = ((known & fold.train).sum(axis=0) >= MIN_TRAINING_ROWS) & known[fold.test].any(0)
-        scored = [at for at, label in enumerate(labels) if usable[label]]
-        size = max(1, MOST_FORECASTS // max(1, points * len(fold.test)))
-        return (scored[start : start + size] for start in range(0, len(scored), size))
+        jobs: dict[tuple[Fold, int], list[int]] = {}
+        size = 0
+        for fold in folds:
+            trainable = (known & fold.train).sum(axis=0) >= MIN_TRAINING_ROWS
+            for at in np.flatnonzero((trainable & known[fold.test].any(axis=0))[list(labels)]):
+                forecasts = math.prod(map(len, grids[at].values())) * len(fold.test)
+                if jobs and size + forecasts > MOST_FORECASTS:
+                    yield [(key[0], job) for key, job in jobs.items()]
+                    jobs, size = {}, 0
+                jobs.setdefault((fold, id(grids[at])), []).append(at)
+                size += forecasts
+        if jobs:
+            yield [(key[0], job) for key, job in jobs.items()]
 
     def _fold_task(self, fold: Fold) -> Task:
         if fold not in self._tasks:
             y = np.where(fold.train, self.task.y, np.nan)
             task = self.rebuild(y) if self.rebuild else self.task
             self._tasks[fold] = attrs.evolve(
-                task, y=y, new=task.x[fold.test], new_periods=task.periods[fold.test], facts=[]
+                task,
+                y=y,
+                new=task.x[fold.test],
+                new_periods=task.periods[fold.test],
+                many=True,
+                facts=[],
             )
         return self._tasks[fold]
+
+
+def _squared_errors(forecasts: Array, held_out: Array) -> Array:
+    """Their sum over the last axis, where `held_out` is known."""
+    known = ~np.isnan(held_out)
+    with np.errstate(over="ignore", invalid="ignore"):
+        errors = np.ascontiguousarray(np.compress(known, forecasts, axis=-1)) - held_out[known]
+        return np.asarray(np.square(errors, out=errors).sum(axis=-1))
 
 
 class Tuner(Plugin, ABC):

@@ -20,6 +20,8 @@ EXACT = 1e-11
 STRETCH = 10
 #: A column joins the working set once its gradient is this share of what would make it enter.
 NEAR = 0.9
+#: With no more columns than this, a working set would cost more than it saves.
+NARROW = 256
 MOST_SWEEPS = 2000
 MOST_ROUNDS = 200
 
@@ -110,7 +112,7 @@ def _follow(
     tolerance: float,
     most_sweeps: int,
 ) -> None:
-    """Solve points `first` to `stop`. The gradient is linear in the slopes: one guess moves both."""
+    """Solve points `first` to `stop`. Gradients are linear in slopes, so one guess moves both."""
     for k in range(first, stop):
         if start != RESUME:
             source, ahead, behind, reach = state, k - 1, k - 1, 0.0
@@ -160,16 +162,19 @@ class Solver:
         """Which of the problem's columns the slopes of `path` belong to."""
         return self.order[: self.size]
 
-    def path(self, l1: mg.Array, mixing: float) -> Floats:
-        """Slopes as [penalty, member] for falling `l1`, with l2 = l1 (1 - mixing) / mixing."""
-        parallel = abs(mixing - self.mixing) <= 0.05 and np.array_equal(l1, self.l1[1:])
-        self._begin(l1, mixing)
+    def path(self, l1: mg.Array, ridge: float) -> Floats:
+        """Slopes as [penalty, member] for falling `l1`, with l2 = `ridge` l1."""
+        parallel = abs(1 / (1 + ridge) - self.mixing) <= 0.05 and np.array_equal(l1, self.l1[1:])
+        self._begin(l1, ridge)
         if self.shape.concavity:
             start, again, stretch = FOLLOW, FOLLOW, STRETCH
         elif parallel:
             start, again, stretch = PARALLEL, RESUME, len(l1)
         else:
             start, again, stretch = EXTRAPOLATE, RESUME, STRETCH
+        if len(self.order) <= NARROW:
+            self._admit(np.ones(len(self.order) - self.size, bool))
+            stretch = len(l1)
         for first in range(1, len(l1) + 1, stretch):
             stop = min(first + stretch, len(l1) + 1)
             if not parallel:
@@ -179,9 +184,9 @@ class Solver:
                 self._solve(first, stop, again)
         return self.state[0, 1:, : self.size]
 
-    def fit(self, l1: mg.Array, mixing: float) -> mg.Array:
+    def fit(self, l1: mg.Array, ridge: float) -> mg.Array:
         """The end of a path, solved to rounding error, as slopes on the problem's columns."""
-        self.path(l1, mixing)
+        self.path(l1, ridge)
         last = len(l1)
         for _ in range(MOST_ROUNDS):
             self._newton(last)
@@ -194,9 +199,9 @@ class Solver:
         slopes[self.order] = self.state[0, last]
         return slopes
 
-    def _begin(self, l1: mg.Array, mixing: float) -> None:
-        self.mixing, self.l1 = mixing, np.append(max(self.largest, l1[0]), l1)
-        self.l2 = self.l1 * (1 - mixing) / mixing
+    def _begin(self, l1: mg.Array, ridge: float) -> None:
+        self.mixing, self.l1 = 1 / (1 + ridge), np.append(max(self.largest, l1[0]), l1)
+        self.l2 = self.l1 * ridge
         self.state, self.beside = self.beside, self.state
         if self.state.shape[1] != len(self.l1):
             self.state = np.zeros((2, len(self.l1), len(self.order)), self.columns.dtype)

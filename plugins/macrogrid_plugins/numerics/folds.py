@@ -52,12 +52,14 @@ def simplest_point(space: mg.Space) -> mg.Settings:
     return {name: dimension.values[0] for name, dimension in space.items()}
 
 
-def search_grid(search: mg.Search, folds: Sequence[mg.Fold]) -> list[mg.Settings]:
-    """Each label's best point of the learner's whole space."""
+def search_grid(
+    search: mg.Search, folds: Sequence[mg.Fold], grid: mg.Grid | None = None
+) -> list[mg.Settings]:
+    """Each label's best point of `grid`, which by default is that of the learner's space."""
     space, labels = search.learner.space(), range(len(search.task.labels))
     if not space:
         return [{} for _ in labels]
-    grid = grid_of(space)
+    grid = grid or grid_of(space)
     return [
         best_point(grid, losses) if np.isfinite(losses).any() else simplest_point(space)
         for losses in np.moveaxis(search.losses(folds, grid, labels), -1, 0)

@@ -75,6 +75,10 @@ class Penalised(Shrunk):
     def _mixing(self) -> float:
         return 1.0
 
+    def _ridge(self, problem: Standardised) -> float:
+        """The ridge penalty over the absolute one, in standard units."""
+        return (1 - self._mixing()) / self._mixing()
+
     def _weights(self, problem: Standardised) -> mg.Array:
         return np.ones(len(problem.kept))
 
@@ -112,7 +116,7 @@ class Penalised(Shrunk):
         forecasts = np.full((len(variants), len(shares), len(task.new)), problem.label_mean)
         if not problem.correlations.any():
             return forecasts
-        if self.smallest is None and len(problem.kept) >= len(problem.label):
+        if self.smallest is None and problem.wide:
             shares = np.maximum(shares, SMALLEST_IF_WIDE)
         negated, position = np.unique(-shares, return_inverse=True)
         rows, solver, last_weights = problem.rows(task.new), None, None
@@ -120,17 +124,17 @@ class Penalised(Shrunk):
             weights, shape = variant._weights(problem), variant._shape()
             if solver is None or shape != solver.shape or not np.array_equal(weights, last_weights):
                 solver, last_weights = Solver(problem, shape, weights), weights
-            slopes = solver.path(-negated * solver.largest, variant._mixing())
+            slopes = solver.path(-negated * solver.largest, variant._ridge(problem))
             paths += (slopes @ rows[solver.members])[position]
         return forecasts
 
     def _slopes(self, problem: Standardised) -> mg.Array:
-        solver, mixing = Solver(problem, self._shape(), self._weights(problem)), self._mixing()
+        solver = Solver(problem, self._shape(), self._weights(problem))
         if self.penalty is None:
             l1 = (self.share or 0.1) * solver.largest
         else:
-            l1 = self.penalty * mixing / problem.label_deviation
+            l1 = self.penalty * self._mixing() / problem.label_deviation
         if l1 >= solver.largest:
             return np.zeros(len(problem.kept))
         steps = np.arange(1, np.log(l1 / solver.largest) / np.log(STRIDE) - 0.01)
-        return solver.fit(np.append(solver.largest * STRIDE**steps, l1), mixing)
+        return solver.fit(np.append(solver.largest * STRIDE**steps, l1), self._ridge(problem))

@@ -1,5 +1,6 @@
 """One label's training rows in standard units, laid out for the linear solvers."""
 
+from functools import cached_property
 from typing import Any, Self
 
 import attrs
@@ -66,6 +67,16 @@ class Standardised:
     @property
     def label_deviation(self) -> float:
         return float(self.label_length / np.sqrt(len(self.label)))
+
+    @property
+    def wide(self) -> bool:
+        return len(self.kept) >= len(self.label)
+
+    @cached_property
+    def small_gram(self) -> mg.Array:
+        """Products of the rows with each other if the problem is `wide`, else of the columns."""
+        side = np.asarray(self.columns.T if self.wide else self.columns, np.float64)
+        return side @ side.T
 
     def rows(self, new: mg.Array) -> Floats:
         """Other rows as [column, row], scaled so that standard slopes give the label's units."""

@@ -14,6 +14,7 @@ from .contracts.block import Block as Block
 from .contracts.block import BlockFunction as BlockFunction
 from .contracts.block import Columns as Columns
 from .contracts.block import Inputs as Inputs
+from .contracts.block import Mixture as Mixture
 from .contracts.block import Scope as Scope
 from .contracts.block import Target as Target
 from .contracts.block import TargetLags as TargetLags
@@ -61,3 +62,9 @@ from .registry import plugins as plugins
 from .resolving import resolve as resolve
 from .result import Result as Result
 from .result import open as open
+from .today.api import forecast as forecast
+from .today.api import outlook as outlook
+from .today.moved import why_moved as why_moved
+from .today.past import Bands as Bands
+from .today.past import intervals as intervals
+from .today.tables import Today as Today

@@ -9,7 +9,7 @@ import numpy as np
 from macrogrid import describing
 from macrogrid.cells import Experiment, Job
 from macrogrid.changes import Changes
-from macrogrid.contracts.base import Positions
+from macrogrid.contracts.base import Mask, Positions
 from macrogrid.contracts.task import MIN_TRAINING_ROWS
 from macrogrid.errors import MacrogridError, notice
 from macrogrid.grid import StudyGrid
@@ -89,11 +89,20 @@ class Dates:
 
     def check_history(self, jobs: Sequence[Job], horizon: int, origin: int) -> None:
         """Refuse a first origin that leaves the job with the longest lags too few rows."""
+        if not self.suffices(jobs, horizon, np.array([origin]))[0]:
+            job, lost = self._neediest(jobs, horizon)
+            raise self._too_little(horizon, lost, f" for {describing.label(job.learner)}")
+
+    def suffices(self, jobs: Sequence[Job], horizon: int, origins: Positions) -> Mask:
+        """Which of `origins` leave every job enough training rows."""
+        needed = self._neediest(jobs, horizon)[1] + MIN_TRAINING_ROWS
+        return np.searchsorted(self.changes, origins, "right") >= needed
+
+    def _neediest(self, jobs: Sequence[Job], horizon: int) -> tuple[Job, int]:
+        """The job with the longest lags, and the rows that they and its label cost."""
         year = self.history.latest.year
         job = max(jobs, key=lambda job: job.history(year, unknown=0))
-        lost = job.history(year, unknown=0) + max(horizon, 1)
-        if np.searchsorted(self.changes, origin, "right") < lost + MIN_TRAINING_ROWS:
-            raise self._too_little(horizon, lost, f" for {describing.label(job.learner)}")
+        return job, job.history(year, unknown=0) + max(horizon, 1)
 
     def _too_little(self, horizon: int, lost: int, whom: str) -> MacrogridError:
         freq, needed = self.history.freq, lost + MIN_TRAINING_ROWS

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import attrs
@@ -11,6 +11,7 @@ import numpy as np
 from macrogrid import describing
 from macrogrid.adapters import GivenRegressor
 from macrogrid.cells import Cell, Experiment, Job, reads_predictors
+from macrogrid.contracts.base import Positions
 from macrogrid.contracts.block import Block, TargetLags
 from macrogrid.contracts.learner import AnyLearner, Learner
 from macrogrid.contracts.source import Simulation
@@ -29,13 +30,13 @@ MAX_CELLS = 1_000_000
 MAX_FORECASTS = 100_000_000
 
 
-def plan_cells(study: Study) -> list[Cell]:
+def plan_cells(study: Study, planner: "Planner | None" = None) -> list[Cell]:
     """Every cell, in the study's order."""
     grids = study.grids
     sizes = (map(len, (g.targets, g.horizons, g.schemes, g.features, g.learners)) for g in grids)
     if sum(np.prod(list(size), dtype=float) for size in sizes) > MAX_CELLS:
         raise MacrogridError(f"A study has at most {MAX_CELLS:,} cells. Split it in several.")
-    planner = Planner()
+    planner = planner or Planner()
     cells = [cell for grid in grids for cell in planner.cells(grid)]
     if sum(len(cell.origins) * cell.replications for cell in cells) > MAX_FORECASTS:
         raise MacrogridError(f"A study makes at most {MAX_FORECASTS:,} forecasts. Split it.")
@@ -65,8 +66,7 @@ class Planner:
             dates = Dates.of(grid, experiment, target, change)
             jobs = list(self.jobs(grid, experiment, target, change))
             for horizon in grid.horizons:
-                origins = dates.origins(horizon)
-                dates.check_history([job for _, _, job in jobs], horizon, int(origins[0]))
+                origins = self.origins(dates, [job for _, _, job in jobs], horizon)
                 for scheme, (features, learner, job) in itertools.product(grid.schemes, jobs):
                     yield Cell(
                         experiment=experiment,
@@ -79,6 +79,11 @@ class Planner:
                         names=(target, horizon, scheme.label, features, learner, grid.name),
                         key=stable(job.key, self._identity(scheme.plugin), horizon),
                     )
+
+    def origins(self, dates: Dates, jobs: Sequence[Job], horizon: int) -> Positions:
+        origins = dates.origins(horizon)
+        dates.check_history(jobs, horizon, int(origins[0]))
+        return origins
 
     def experiment(
         self, grid: StudyGrid, first_origin: int | None = None

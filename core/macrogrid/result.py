@@ -17,6 +17,7 @@ from macrogrid.forecast_tables import CELL
 from macrogrid.store import Store
 from macrogrid.study import Study
 from macrogrid.tables import SCHEMAS, Tables
+from macrogrid.today.tables import Today
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -34,6 +35,8 @@ class Result:
     folder: Path | None = None
     #: How many forecasts this run took from its store.
     reused: int = 0
+    #: The forecasts from the newest origin, if the run was carried on to it.
+    today: Today | None = None
 
     def __repr__(self) -> str:
         made, failed = (len(self.arrow[name]) for name in ("forecasts", "failures"))
@@ -136,4 +139,5 @@ def open(folder: str | os.PathLike[str]) -> Result:
     rows = sum(len(read[name]) for name in ("forecasts", "failures"))
     manifest["finished"] &= not damage and rows >= manifest["forecasts"]
     manifest["notes"] += damage
-    return Result(Study(manifest["study"]), read, manifest, store.folder)
+    today = Today.read(store, manifest)
+    return Result(Study(manifest["study"]), read, manifest, store.folder, today=today)

@@ -11,7 +11,7 @@ from macrogrid.dispatch import dispatch
 from macrogrid.errors import add_notes, noting
 from macrogrid.keeping import Keeper
 from macrogrid.ledger import Ledger
-from macrogrid.planning import plan_cells
+from macrogrid.planning import Planner, plan_cells
 from macrogrid.pools import LocalPool, Pool, cores
 from macrogrid.progress import progress_bar
 from macrogrid.result import Result
@@ -21,11 +21,11 @@ from macrogrid.study import Study
 from macrogrid.units import Done
 
 
-def checked_ledger(study: Study, notes: list[str]) -> Ledger:
+def checked_ledger(study: Study, notes: list[str], planner: Planner | None = None) -> Ledger:
     """The study's ledger, once every name and setting in it has been checked."""
     study.evaluators, study.jobs  # noqa: B018  Reading them checks them.
     with noting(notes):
-        ledger = Ledger(plan_cells(study))
+        ledger = Ledger(plan_cells(study, planner))
         cells = check_combiners(study, ledger)
         if study.benchmark is not None:
             # A race with no forecasts yet refuses a benchmark that it does not have.
@@ -41,7 +41,11 @@ def checked_ledger(study: Study, notes: list[str]) -> Ledger:
 
 def run_study(study: Study) -> Result:
     notes: list[str] = []
-    ledger = checked_ledger(study, notes)
+    return run_ledger(study, checked_ledger(study, notes), notes)
+
+
+def run_ledger(study: Study, ledger: Ledger, notes: list[str]) -> Result:
+    """Make what `ledger` lacks. `notes` are those of its planning."""
     store = Store(study.out) if study.out else None
     keeper = Keeper(ledger, store, manifest.describe(study, ledger))
     with contextlib.ExitStack() as stack:

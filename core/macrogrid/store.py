@@ -109,20 +109,20 @@ class Store:
             for start in range(0, len(table), ROWS_A_PART):
                 part = table.slice(start, ROWS_A_PART)
                 folder = self.folder / SPARE / name if spare else self.folder / name
-                self._put(folder / f"{prefix}-{uuid.uuid4().hex[:12]}.parquet", _parquet(part))
+                self.put(folder / f"{prefix}-{uuid.uuid4().hex[:12]}.parquet", _parquet(part))
 
     def write_manifest(self, about: dict[str, Any]) -> None:
         text = json.dumps(
             {"format": FORMAT, "version": VERSION, **about}, indent=1, ensure_ascii=False
         )
-        self._put(self.folder / MANIFEST, lambda file: file.write(text.encode()))
+        self.put(self.folder / MANIFEST, lambda file: file.write(text.encode()))
 
     def remove(self, parts: list[Path]) -> None:
         with self._writing():
             for part in parts:
                 part.unlink(missing_ok=True)
 
-    def _put(self, path: Path, write: Callable[[BinaryIO], object]) -> None:
+    def put(self, path: Path, write: Callable[[BinaryIO], object]) -> None:
         draft = path.with_name(f".{path.name}{UNFINISHED}")
         with self._writing():
             path.parent.mkdir(parents=True, exist_ok=True)

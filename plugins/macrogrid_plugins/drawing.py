@@ -51,12 +51,17 @@ def legend(holder: "Axes | Figure", entries: Mapping[str, Any], **options: Any) 
     holder.legend(list(entries.values()), names, **({"fontsize": 8, "frameon": False} | options))
 
 
+def in_years(dates: pd.PeriodIndex) -> np.ndarray:
+    """Where periods begin on the axis of `time_line`."""
+    days = dates.asfreq("D", "start")
+    return np.asarray(days.year + (days.day_of_year - 1) / 365.25)
+
+
 def time_line(axis: "Axes", dates: pd.PeriodIndex, values: np.ndarray, **style: Any) -> "Line2D":
     """A line over years, which breaks where dates were left out."""
     from matplotlib.ticker import MaxNLocator
 
-    days, steps = dates.asfreq("D", "start"), np.diff(dates.asi8)
-    years = np.asarray(days.year + (days.day_of_year - 1) / 365.25)
+    years, steps = in_years(dates), np.diff(dates.asi8)
     gaps = np.flatnonzero(steps > steps.min(initial=np.iinfo(np.int64).max)) + 1
     marker = "o" if np.isfinite(values).sum() == 1 else ""
     points = np.insert([years, values], gaps, np.nan, axis=1)

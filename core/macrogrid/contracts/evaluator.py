@@ -27,6 +27,16 @@ def enough(counts: Positions, dates: Positions | int) -> Mask:
 
 
 @attrs.frozen(eq=False)
+class Scored:
+    """The whole table that contests were made from, for scores that need its earlier dates."""
+
+    forecasts: pd.DataFrame
+    result: "Result | None"
+    #: What evaluators have worked out from it.
+    memo: dict[object, Any] = attrs.field(factory=dict)
+
+
+@attrs.frozen(eq=False)
 class Contest:
     """The cells that forecast one outcome, on the dates for which it is known.
 
@@ -43,6 +53,7 @@ class Contest:
     benchmarks: Positions  # each cell's benchmark as a row of `forecasts`; -1 without one
     _all_cells: pd.DataFrame = attrs.field(repr=False)
     _seed: int = 0
+    source: Scored | None = attrs.field(default=None, repr=False)
 
     @property
     def cells(self) -> pd.DataFrame:
@@ -149,7 +160,8 @@ class Race:
         from macrogrid.contests import arrange
 
         keys, contests = arrange(forecasts, cells, seed)
-        race = Race(keys, contests, "", result)
+        source = Scored(forecasts, result)
+        race = Race(keys, tuple(attrs.evolve(one, source=source) for one in contests), "", result)
         return race.against(keys["learner"].iloc[0] if benchmark is None else benchmark)
 
     def against(self, benchmark: str) -> "Race":

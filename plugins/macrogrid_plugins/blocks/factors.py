@@ -1,9 +1,10 @@
 """The block `F`: principal components of the panel."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import attrs
 import numpy as np
+import pandas as pd
 
 import macrogrid as mg
 from macrogrid_plugins.numerics.components import Components, Criterion, Scaling
@@ -46,10 +47,16 @@ class Factors(LaggedBlock):
             model = _Model(self.of, inputs)
         count = model.components.count(self.factors, self.most)
         series = [f"F{number + 1}" for number in range(count)]
+        loadings = model.components.loadings[:, :count].T
 
         def columns(later: mg.Inputs) -> mg.Columns:
-            lagged = mg.Columns.lagged(model.scores(later, count), series, self.depth(later.year))
-            return attrs.evolve(lagged, names=self._marked(lagged.names))
+            (z, ingredients), depth = model.standardised(later), self.depth(later.year)
+            lagged = mg.Columns.lagged(dots(z, loadings), series, depth)
+            return attrs.evolve(
+                lagged,
+                names=self._marked(lagged.names),
+                trace=lambda: mg.Mixture(z, list(ingredients), np.tile(loadings, (depth, 1))),
+            )
 
         return columns
 
@@ -63,8 +70,8 @@ class _Model:
 
     def __init__(self, of: mg.Block | None, inputs: mg.Inputs) -> None:
         self._inner = of.fit(inputs) if of else None
-        self._names = None if of else inputs.panel.columns
-        values = self._values(inputs)
+        self._names = pd.Index([]) if of else inputs.panel.columns
+        values, _ = self._values(inputs)
         complete = ~np.isnan(values).any(axis=1)
         if complete.sum() < 2:
             raise mg.MacrogridError(
@@ -74,10 +81,13 @@ class _Model:
         self._scaling, z = Scaling.fitted(values if complete.all() else values[complete])
         self.components = Components.of(z)
 
-    def scores(self, inputs: mg.Inputs, count: int) -> mg.Array:
-        return dots(self._scaling(self._values(inputs)), self.components.loadings[:, :count].T)
+    def standardised(self, inputs: mg.Inputs) -> tuple[mg.Array, Iterable[str]]:
+        """The columns that the factors are taken from, and the series of each."""
+        values, series = self._values(inputs)
+        return self._scaling(values), series
 
-    def _values(self, inputs: mg.Inputs) -> mg.Array:
+    def _values(self, inputs: mg.Inputs) -> tuple[mg.Array, Iterable[str]]:
         if self._inner:
-            return mg.Columns.of(self._inner(inputs)).values
-        return values_of(inputs.panel, self._names)
+            inner = mg.Columns.of(self._inner(inputs))
+            return inner.values, inner.series
+        return values_of(inputs.panel, self._names), self._names

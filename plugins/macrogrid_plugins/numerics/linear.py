@@ -12,6 +12,9 @@ from macrogrid_plugins.numerics.dots import dots
 class LinearLearner(mg.Learner):
     """Write `coefficients`; forecasts and their decomposition follow from it."""
 
+    #: Tells whoever traces `contributions` through factors that they may be split in proportion.
+    linear = True
+
     @abstractmethod
     def coefficients(
         self, task: mg.Task, settings: Sequence[mg.Settings]

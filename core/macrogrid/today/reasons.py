@@ -1,0 +1,141 @@
+"""Why: each forecast as a base plus the parts that blocks and series account for."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from macrogrid.contracts.base import Array, Positions
+from macrogrid.contracts.block import Columns
+from macrogrid.contracts.learner import SeriesLearner
+from macrogrid.contracts.scheme import Label
+from macrogrid.errors import notice
+from macrogrid.fitting import message_of
+from macrogrid.forecast_tables import KEYS
+from macrogrid.scene import Scene
+from macrogrid.subject import Subject
+from macrogrid.today import shapley
+from macrogrid.today.entries import Round
+from macrogrid.today.models import Model, models, tunings_of
+from macrogrid.today.tables import BASE, OTHER
+
+#: Amounts by block and series.
+Split = dict[tuple[str, str], float]
+OWN, PANEL, UNGROUPED = "target lags", "panel", "(no group)"
+
+
+def reason_table(today: Round) -> pd.DataFrame:
+    learnt = dict(_of_learners(today))
+    entries = [entry for entry in today if not entry.message]
+    sizes, blocks, series, groups, amounts = [], [], [], [], []
+    for entry in entries:
+        parts = ((learnt[cell, entry.replication], w) for cell, w in entry.weights.items())
+        split = _settled(_summed(parts), entry.forecast)
+        known = {**entry.panorama.moment.groups, BASE: BASE, OTHER: OTHER}
+        sizes.append(len(split))
+        blocks += [block for block, _ in split]
+        series += [name for _, name in split]
+        groups += [known.get(name, UNGROUPED) for _, name in split]
+        amounts += split.values()
+    keys = pd.DataFrame([(*entry.names, entry.replication) for entry in entries], columns=KEYS)
+    table = keys.iloc[np.repeat(np.arange(len(keys)), sizes)].reset_index(drop=True)
+    return table.assign(block=blocks, group=groups, series=series, contribution=amounts)
+
+
+def _summed(splits: Iterable[tuple[Split, float]]) -> Split:
+    total: Split = {(BASE, BASE): 0.0}
+    for split, weight in splits:
+        for key, amount in split.items():
+            total[key] = total.get(key, 0.0) + weight * amount
+    return total
+
+
+def _settled(split: Split, forecast: float) -> Split:
+    """The split made to add up. Rounding goes into the base, and anything more is shown."""
+    gap = forecast - sum(split.values())
+    key = (BASE, BASE) if abs(gap) <= 1e-6 * sum(map(abs, split.values())) else (OTHER, OTHER)
+    return split | {key: split.get(key, 0.0) + gap}
+
+
+def _of_learners(today: Round) -> Iterator[tuple[tuple[int, int], Split]]:
+    """By cell and replication. A job's labels are split together, as they were learnt."""
+    made = {entry: entry.cell for entry in today if entry.cell and not entry.message}
+    tunings, fits = tunings_of(today.ledger), {}  # type: ignore[var-annotated]
+    for entry, cell in sorted(made.items(), key=lambda pair: pair[0].number):
+        scenery = fits.setdefault((cell.experiment, entry.replication), {})
+        basis = cell.basis(entry.panorama.origin)
+        scenery.setdefault((cell.job, basis, cell.horizon == 0), []).append(entry)
+    for (experiment, replication), jobs in fits.items():
+        scene = Scene(experiment, replication)
+        for (job, basis, _), entries in jobs.items():
+            origin = entries[0].panorama.origin
+            stance = scene.stance(job, entries[0].names.horizon, origin)
+            weights = [made[entry].weights(stance.late) for entry in entries]
+            by_label: dict[Label, Split] = {}
+            try:
+                for model in models(scene, job, stance, set().union(*weights), basis, tunings):
+                    splits = _of_model(model, model.subject(scene, origin))
+                    by_label |= zip(model.batch.labels, splits, strict=True)
+            except Exception as error:  # The forecast stands, with nothing accounted for.
+                notice(f"No reasons for {entries[0].names.learner}. {message_of(error)}")
+            for entry, labels in zip(entries, weights, strict=True):
+                split = _summed((by_label.get(label, {}), w) for label, w in labels.items())
+                yield (entry.number, replication), split
+
+
+def _of_model(model: Model, subject: Subject) -> list[Split]:
+    """A split for each of the model's labels."""
+    learner, keys = model.batch.job.learner, [(BASE, BASE)]
+    if isinstance(learner, SeriesLearner):
+        series, base, parts = shapley.of_inputs(model.from_inputs, model.inputs(subject))
+        keys += [(OWN if name == subject.name else PANEL, name) for name in series]
+        return [_gathered(keys, row) for row in np.column_stack([base, parts])]
+    task = model.task(subject)
+    if own := getattr(learner, "contributions", None):
+        base, parts = (answer[0] for answer in own(task, model.settings))
+    else:
+        base, parts = shapley.of_task(model.from_task, task)
+    pieces = [base[:, None], model.carried(subject)[:, None]]
+    keys.append((OWN, subject.name))
+    edges = itertools.pairwise(np.cumsum([0, *(len(part.names) for part in task.parts)]))
+    trains = [task.periods[~np.isnan(y)] - subject.view.first for y in task.y.T]
+    linear = getattr(learner, "linear", False)
+    for block, part, (start, stop) in zip(model.batch.job.blocks, task.parts, edges, strict=True):
+        then, now = (one.built(block, model.batch.y) for one in (model.batch.subject, subject))
+        series, piece = _traced(parts[:, start:stop], then.columns, now.columns, trains, linear)
+        keys += [(part.block, name) for name in series]
+        pieces.append(piece)
+    return [_gathered(keys, row) for row in np.hstack(pieces)]
+
+
+def _gathered(keys: Sequence[tuple[str, str]], amounts: Array) -> Split:
+    if not np.isfinite(amounts).all():
+        raise ValueError("its parts are not finite numbers.")
+    split: Split = {}
+    for at in np.flatnonzero(amounts).tolist():
+        split[keys[at]] = split.get(keys[at], 0.0) + float(amounts[at])
+    return split
+
+
+def _traced(
+    parts: Array, then: Columns, now: Columns, trains: Sequence[Positions], linear: bool
+) -> tuple[list[str], Array]:
+    """Parts of columns as parts of series, both with a row a label.
+
+    A series' share in a factor is how far it pulls the factor from its training mean. Only a
+    linear learner says what a pull the other way is worth, so others credit those that prevailed.
+    """
+    if not (now.trace and then.trace and parts.size):
+        return list(now.series), parts
+    before, mixture = then.trace(), now.trace()
+    lags, lag_of = np.unique(now.lags, return_inverse=True)
+    traced = np.empty((len(parts), len(mixture.series)))
+    for label, rows in enumerate(trains):
+        usual = np.array([before.values[rows - lag].mean(axis=0) for lag in lags])
+        pulls = mixture.weights * (mixture.values[-1 - lags] - usual)[lag_of]
+        if not linear:
+            pulls = np.maximum(pulls * np.sign(pulls.sum(axis=1, keepdims=True)), 0)
+        totals = pulls.sum(axis=1)
+        traced[label] = parts[label] / np.where(totals == 0, np.inf, totals) @ pulls
+    return list(mixture.series), traced

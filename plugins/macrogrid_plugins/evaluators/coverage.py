@@ -1,0 +1,28 @@
+"""How often intervals hold the outcome."""
+
+from typing import Literal
+
+import attrs
+import numpy as np
+
+import macrogrid as mg
+from macrogrid_plugins.numerics.losses import means
+
+
+@attrs.frozen
+class Coverage(mg.Evaluator):
+    """The share of outcomes inside the interval of `level` per cent.
+
+    Each forecast has the interval that its origin would have given it, so the first have none. A
+    table with columns such as `lower_90` and `upper_90` is scored on those.
+    """
+
+    level: Literal[68, 90] = 90
+
+    better = None
+
+    def score(self, contest: mg.Contest) -> dict[str, np.ndarray]:
+        lower, upper = mg.Bands.of(contest).bounds(self.level)
+        given = ~np.isnan(upper - lower)
+        inside = (lower <= contest.actual) & (contest.actual <= upper)
+        return {"n": given.sum(axis=1), "value": means(np.where(given, inside, np.nan))}

@@ -110,3 +110,8 @@ class Zero(mg.Learner):
     def forecast(self, task):
         return np.zeros((len(task.new), len(task.labels)))
 '''
+
+
+SLOW = ZERO.replace("import attrs", "import time\n\nimport attrs").replace(
+    "        return np.zeros", "        time.sleep(0.2)\n        return np.zeros"
+)

@@ -144,7 +144,7 @@ def _anchored(data: Any, folder: Path) -> Any:
         source = resolve("source", data)
         anchored = _anchored(source, folder)
         return data if anchored == source else anchored
-    if isinstance(data, str | os.PathLike):
+    if isinstance(data, str | os.PathLike) and data != "":
         path = folder / Path(data).expanduser()
         return os.path.normpath(path) if os.path.exists(path) else os.fspath(data)
     if isinstance(data, list | tuple):

@@ -3,12 +3,33 @@
 import pytest
 
 import macrogrid as mg
+from helpers import made_panel, shared
 from macrogrid import registry
 from macrogrid.testing import Kit
 
-#: Settings for plugins that have no defaults, or that are slow with theirs.
+#: Settings for plugins that need some, or that are slow with their defaults.
 SETTINGS = {
-    ("learner", "sklearn"): {"name": "ExtraTreesRegressor", "n_estimators": 3},
+    "sklearn": {"name": "ExtraTreesRegressor", "n_estimators": 3},
+    "boosted_trees": {"most_trees": 30},
+    "linear_boosting": {"most_steps": 30},
+    "adaptive_lasso": {"penalties": 10},
+    "xgboost": {"trees": 5, "depth": 2},
+    "svr": {"cost": 1.0},
+    "x13": {"series": ["s1"]},
+    "stl": {"series": ["s1"]},
+    "dataframe": {"data": made_panel().levels},
+    "join": {"data": ["macrodata"]},
+}
+FILES = {
+    "csmar": "csmar/macro_quoted.csv",
+    "eurostat": "slovenia/eurostat_gdp_annual.tsv",
+    "fred": "fred/RSAFS.csv",
+    "fred_md": "fred-md",
+    "fred_qd": "fred-qd/FRED-QD_2018m05.csv",
+    "oecd": "slovenia/DP_LIVE_21082023090139698.csv",
+    "slovenia": "slovenia/surs_0714611S_vacancies.PX",
+    "table": "slovenia/UMEdata20002018.csv",
+    "wdi": "wdi/databank_population.csv",
 }
 PLUGINS = [(plugin["kind"], plugin["name"]) for plugin in registry.catalogue()]
 
@@ -21,8 +42,9 @@ def kit():
 
 @pytest.mark.parametrize(("kind", "name"), PLUGINS)
 def test_conforms(kit, kind, name):
+    file = {"data": str(shared(f"data/{FILES[name]}"))} if name in FILES else {}
     try:
-        plugin = mg.resolve(kind, name, **SETTINGS.get((kind, name), {}))
+        plugin = mg.resolve(kind, name, **SETTINGS.get(name, {}), **file)
     except mg.MacrogridError as error:
         if name != "x13":
             raise

@@ -12,7 +12,7 @@ from macrogrid.contracts.block import Block, Inputs
 from macrogrid.contracts.transform import Transform
 from macrogrid.errors import MacrogridError
 from macrogrid.panel import Panel
-from macrogrid.testing.samples import Growth
+from macrogrid.testing.samples import Filled
 from macrogrid.testing.trial import END, PANEL, START, NotApplicable, Trial, changed, require
 
 WINDOWS = ("expanding", 30, "fixed")
@@ -94,7 +94,7 @@ def look_ahead(trial: Trial) -> None:
     origin = START - 2
     for window in WINDOWS:
         honest = trial.forecasts(window=window)
-        tempted = trial.forecasts(window=window, data=_inflated(origin))
+        tempted = trial.forecasts(window=window, data=_inflated(trial, origin))
         known = honest.index.get_level_values("origin") <= origin
         require(
             honest[known].equals(tempted[known]),
@@ -106,7 +106,7 @@ def no_memory(trial: Trial) -> None:
     """Keeps nothing from a later origin for an earlier one."""
     early = {"start": trial.keys()["start"] - 8, "end": END - 8, "seed": 1}
     before = trial.forecasts_in_worker(**early)
-    trial.forecasts(data=_inflated(END - 8), seed=1)
+    trial.forecasts(data=_inflated(trial, END - 8), seed=1)
     require(
         before.equals(trial.forecasts(**early)),
         "Its forecasts changed after it had seen later origins: it keeps state between calls.",
@@ -117,30 +117,14 @@ def causality(trial: Trial) -> None:
     """If it says that it is causal, gives rows that later rows do not change."""
     if not getattr(trial.plugin, "causal", False):
         raise NotApplicable("it does not claim to be")
-    data = changed(PANEL, _with_a_hole) if trial.plugin.kind == "transform" else PANEL
-    one_pass = trial.run(window="fixed", data=data).forecasts
-    steps = [*trial.keys()["transforms"], _NotCausal()]
-    each_origin = trial.run(window="fixed", data=data, transforms=steps).forecasts
-    require(one_pass.equals(each_origin), "A row of its answer depends on later rows.")
+    steps = [*trial.keys()["transforms"], Filled(causal=False)]
+    each_origin = trial.forecasts(window="fixed", transforms=steps)
+    require(trial.forecasts(window="fixed").equals(each_origin), "A row depends on later rows.")
 
 
-class _NotCausal(Growth):
-    causal, before_window = False, False
-
-    def apply(self, panel: Panel) -> pd.DataFrame:
-        return panel.levels
-
-    def periods_lost(self, panel: Panel) -> int:
-        return 0
-
-
-def _with_a_hole(levels: pd.DataFrame) -> None:
-    levels.loc[START - 1, "s2"] = np.nan
-
-
-def _inflated(origin: pd.Period) -> Panel:
+def _inflated(trial: Trial, origin: pd.Period) -> Panel:
     factor: Array = np.where(PANEL.periods > origin, 1000.0, 1.0)
-    return PANEL.with_levels(PANEL.levels.mul(factor, axis=0))
+    return PANEL.with_levels(trial.keys()["data"].levels.mul(factor, axis=0))
 
 
 # `no_memory` comes first, while the worker has yet to meet the plugin.

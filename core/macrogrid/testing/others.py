@@ -91,7 +91,7 @@ def gives_a_table(trial: Trial) -> None:
 def awkward_forecasts(trial: Trial) -> None:
     """Survives identical cells, perfect ones, a cell with one forecast, and a single date."""
     forecasts = trial.run().forecasts
-    light = forecasts[forecasts["learner"] == "light"]
+    light = forecasts[(forecasts["learner"] == "light") & (forecasts["features"] == "newest")]
     awkward = [
         light.assign(learner="twin"),
         light.assign(learner="oracle", forecast=light["actual"]),

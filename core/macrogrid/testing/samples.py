@@ -48,6 +48,16 @@ class Growth(Transform):
 
 
 @attrs.frozen
+class Filled(Transform):
+    """Puts zero in the holes, whatever left them."""
+
+    causal: bool = True  # type: ignore[misc]
+
+    def apply(self, panel: Panel) -> pd.DataFrame:
+        return panel.levels.fillna(0.0)
+
+
+@attrs.frozen
 class Newest(Block):
     """Each series at the origin."""
 

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 import attrs
+import numpy as np
 import pandas as pd
 
 from macrogrid.api import run
 from macrogrid.panel import Panel
 from macrogrid.pools import Pool, on_one_thread
 from macrogrid.result import Result
-from macrogrid.testing.samples import Growth, Newest, Ridge, Total, sample_panel
+from macrogrid.testing.samples import Filled, Growth, Newest, Ridge, Total, sample_panel
 
 PANEL = sample_panel(periods=64, series=6, freq="Q")
 #: The dates forecast. Later ones are left in the panel, for a plugin to look ahead to.
@@ -56,14 +57,15 @@ class Trial:
         # A combiner needs a record of past errors, and an evaluator a sample of them.
         race = {"learners": RIVALS, "start": PANEL.periods[36]}
         in_place: dict[str, dict[str, Any]] = {
-            "transform": {"transforms": [Growth(), plugin]},
+            "transform": {"transforms": [plugin, Filled()], "data": changed(PANEL, _make_holes)},
             "block": {"features": {"checked": plugin}},
             "scheme": {"schemes": [plugin]},
             "learner": {"learners": {"checked": plugin}},
             "tuner": {"tuner": plugin, "learners": {"plain": Ridge(None)}},
             "combiner": race | {"combiners": {"checked": plugin}},
         }
-        return keys | in_place.get(plugin.kind, race) | changes
+        blocks = {"features": ["", {"newest": Newest()}]}
+        return keys | in_place.get(plugin.kind, race | blocks) | changes
 
     def run(self, **changes: Any) -> Result:
         return run(**self.keys(**changes))
@@ -84,6 +86,10 @@ def _forecasts(keys: dict[str, Any]) -> pd.Series:
     if len(result.failures):
         raise Fault(f"A forecast failed: {result.failures['message'].iloc[0]}")
     return result.forecasts.set_index(["learner", "horizon", "origin"])["forecast"]
+
+
+def _make_holes(levels: pd.DataFrame) -> None:
+    levels.loc[[START - 20, START - 1], "s2"] = np.nan
 
 
 def changed(panel: Panel, change: Callable[[pd.DataFrame], object]) -> Panel:

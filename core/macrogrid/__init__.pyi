@@ -44,6 +44,7 @@ from .contracts.transform import Transform as Transform
 from .contracts.tuner import Fold as Fold
 from .contracts.tuner import Search as Search
 from .contracts.tuner import Tuner as Tuner
+from .describing import label as label
 from .errors import MacrogridError as MacrogridError
 from .errors import Notice as Notice
 from .errors import listing as listing

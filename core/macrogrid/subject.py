@@ -115,7 +115,8 @@ class Subject:
     def target(self) -> Target:
         g = self._mended - shifted(self._mended, 1) if self.anchored else self._mended
         levels = self._levels[self._rows].copy()
-        return Target(self.name, _read_only(g[self._rows].copy()), _read_only(levels), self.late)
+        changes = _read_only(g[self._rows].copy())
+        return Target(self.name, changes, _read_only(levels), self.late, self._changes.differenced)
 
     def label(self, label: Label) -> Array:
         """The label of each of the view's periods, NaN where it does not train."""

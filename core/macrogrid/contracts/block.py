@@ -28,6 +28,8 @@ class Target:
     #: As published, NaN in a hole.
     levels: Array
     late: int = 0
+    #: Whether g is a difference, of the level or of its log, and not the value itself.
+    differenced: bool = False
 
 
 @attrs.frozen(eq=False, kw_only=True)

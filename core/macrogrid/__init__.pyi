@@ -1,3 +1,4 @@
+from . import display as display
 from .afterwards import combine as combine
 from .api import design as design
 from .api import run as run
@@ -49,11 +50,14 @@ from .errors import MacrogridError as MacrogridError
 from .errors import Notice as Notice
 from .errors import listing as listing
 from .errors import notice as notice
+from .errors import noting as noting
 from .errors import unknown as unknown
 from .estimating import plan as plan
 from .evaluation import evaluate as evaluate
 from .evaluation import figure as figure
 from .hookspecs import hookimpl as hookimpl
+from .league import score_columns as score_columns
+from .league import standings as standings
 from .loading import load as load
 from .panel import Panel as Panel
 from .panel import Vintage as Vintage

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import pandas as pd
 
-from macrogrid import evaluation, league, refitting, tables
+from macrogrid import evaluation, league, refitting, reporting, tables
 from macrogrid.contracts.evaluator import Race
 from macrogrid.errors import notice, noting
 from macrogrid.forecast_tables import CELL
@@ -45,6 +45,9 @@ class Result:
             f"<Result {self.manifest['name']}: {len(self.cells):,} cells, {made:,} forecasts, "
             f"{failed:,} failures, {self.timing}{state}>"
         )
+
+    def _repr_html_(self) -> str | None:
+        return reporting.preview(self)
 
     @cached_property
     def forecasts(self) -> pd.DataFrame:
@@ -104,6 +107,10 @@ class Result:
     def league(self) -> pd.DataFrame:
         """The study's evaluators side by side, with the best cell of each contest first."""
         return league.league(self)
+
+    def report(self, path: str | os.PathLike[str], report: Any = None) -> Path:
+        """Writes the file that the suffix of `path` names, or that a `report` plugin makes."""
+        return reporting.write(self, path, report)
 
     @property
     def _tables(self) -> Tables:

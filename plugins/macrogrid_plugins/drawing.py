@@ -14,21 +14,32 @@ if TYPE_CHECKING:
 #: Okabe and Ito's colours, which readers with any colour blindness can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 GREY = "#555555"
+#: Fonts with Chinese, Japanese or Korean letters that Linux, macOS or Windows may have.
+CJK_FONTS = (
+    *("Noto Sans CJK SC", "Noto Sans CJK JP", "Source Han Sans SC", "PingFang SC", "Songti SC"),
+    *("Microsoft YaHei", "SimSun", "Malgun Gothic", "Arial Unicode MS", "WenQuanYi Micro Hei"),
+    *("WenQuanYi Zen Hei", "Droid Sans Fallback"),
+)
+
+
+def shortened(text: object, longest: int) -> str:
+    written = str(text)
+    return written[: longest - 1] + "…" if len(written) > longest else written
 
 
 def plain(text: object, longest: int = 70) -> str:
     """Text that matplotlib will not read as mathematics, cut short so as to fit."""
-    written = str(text)
-    return (written[: longest - 1] + "…" if len(written) > longest else written).replace("$", r"\$")
+    return shortened(text, longest).replace("$", r"\$")
 
 
 def panels(count: int, title: str, height: float = 3.0) -> tuple["Figure", list["Axes"]]:
     """A figure of `count` panels, made without pyplot so that it needs no screen or closing."""
-    from matplotlib.figure import Figure
+    from macrogrid_plugins.lettering import AnyScriptFigure
 
     across = 1 if count == 1 else 2 if count in (2, 4) else 3
     down = -(-count // across)
-    figure = Figure(figsize=(max(4.2 * across, 7.5), height * down + 0.9), layout="constrained")
+    size = (max(4.2 * across, 7.5), height * down + 0.9)
+    figure = AnyScriptFigure(figsize=size, layout="constrained")
     figure.suptitle(plain(title, 150), fontsize=11, wrap=True)
     axes = [figure.add_subplot(down, across, number + 1) for number in range(count)]
     for axis in axes:
@@ -57,14 +68,24 @@ def in_years(dates: pd.PeriodIndex) -> np.ndarray:
     return np.asarray(days.year + (days.day_of_year - 1) / 365.25)
 
 
+def years(dates: pd.PeriodIndex) -> np.ndarray:
+    """When each period starts, as in 2020.25."""
+    days = dates.asfreq("D", "start")
+    return np.asarray(days.year + (days.day_of_year - 1) / 365.25)
+
+
+def broken(dates: pd.PeriodIndex, values: np.ndarray) -> np.ndarray:
+    """The years and the values as two rows, with a NaN wherever dates were left out."""
+    steps = np.diff(dates.asi8)
+    gaps = np.flatnonzero(steps > steps.min(initial=np.iinfo(np.int64).max)) + 1
+    return np.insert([years(dates), values], gaps, np.nan, axis=1)
+
+
 def time_line(axis: "Axes", dates: pd.PeriodIndex, values: np.ndarray, **style: Any) -> "Line2D":
     """A line over years, which breaks where dates were left out."""
     from matplotlib.ticker import MaxNLocator
 
-    years, steps = in_years(dates), np.diff(dates.asi8)
-    gaps = np.flatnonzero(steps > steps.min(initial=np.iinfo(np.int64).max)) + 1
     marker = "o" if np.isfinite(values).sum() == 1 else ""
-    points = np.insert([years, values], gaps, np.nan, axis=1)
     axis.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     axis.ticklabel_format(axis="x", useOffset=False)
-    return axis.plot(*points, marker=marker, **style)[0]
+    return axis.plot(*broken(dates, values), marker=marker, **style)[0]

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from macrogrid import display
 from macrogrid.contracts.evaluator import Evaluator, Race
 from macrogrid.errors import MacrogridError, Notice
 from macrogrid.league import Evaluators, evaluators_of, score_columns, standings
@@ -47,7 +48,7 @@ def print_league(result: "Result", console: Console) -> None:
 def _print_scores(race: Race, evaluators: Evaluators, note: str, console: Console) -> None:
     league, scores = standings(race, evaluators), score_columns(evaluators)
     top = np.clip(LINES // league["contest"].nunique() - 1, 1, 12)
-    distinct = _without_repeats(league, list(scores))
+    distinct = display.without_repeats(league, list(scores))
     shown = distinct[(distinct.groupby("contest").cumcount() < top) | distinct["benchmark"]]
     # Each target has a table of its own, unless it would be one contest of a few lines.
     apart = league["contest"].nunique() > league["target"].nunique()
@@ -58,7 +59,7 @@ def _print_scores(race: Race, evaluators: Evaluators, note: str, console: Consol
         part = f" (the best of {len(cells):,} cells)" if hidden else ""
         console.print(Text.assemble("\n", (title + note, "bold"), (part, "dim")))
         _print_cells(rows, _key_columns(rows, cells), scores, console)
-    console.print(Text(_legend(league, scores), style="dim"))
+    console.print(Text("\n".join(display.legend(league, scores)), style="dim"))
     for name, evaluator in evaluators.items():
         if not evaluator.per_cell:
             console.print(Text(f"\n{name}{note}", style="bold"))
@@ -66,18 +67,6 @@ def _print_scores(race: Race, evaluators: Evaluators, note: str, console: Consol
                 _print_table(evaluator.table(race), console)
             except MacrogridError as error:  # A table that cannot be made hides no other.
                 console.print(Text(str(error)))
-
-
-def _without_repeats(league: pd.DataFrame, scores: list[str]) -> pd.DataFrame:
-    """One row for cells that score the same under every scheme, as they do at horizon 1."""
-    alike = league.groupby(["contest", "learner", "features", "grid", "n", *scores], dropna=False)
-    schemes = league.groupby("contest")["scheme"].transform("nunique")
-    repeated = (alike["scheme"].transform("size") == schemes) & (schemes > 1) & bool(scores)
-    rows = league.assign(
-        scheme=league["scheme"].mask(repeated, "any"),
-        benchmark=league["benchmark"].mask(repeated, alike["benchmark"].transform("any")),
-    )[~repeated | (alike.cumcount() == 0)]
-    return rows.assign(rank=rows["rank"].groupby(rows["contest"]).rank().astype("Int64"))
 
 
 def _key_columns(rows: pd.DataFrame, cells: pd.DataFrame) -> Columns:
@@ -108,41 +97,9 @@ def _print_cells(
 
 
 def _score_column(rows: pd.DataFrame, name: str, evaluator: Evaluator) -> list[str]:
-    p_values = rows.get(f"{name} p_value")
-    decimals = _decimals(rows[name], rows["contest"]) if p_values is None else [2] * len(rows)
-    texts = list(map(_number, rows[name], decimals))
-    if (errors := rows.get(f"{name} se")) is not None:
-        parts = zip(texts, errors, decimals, strict=True)
-        texts = [f"{text} ({_number(se, at)})" if se > 0 else text for text, se, at in parts]
-    if p_values is not None:
-        marks = [evaluator.mark(p_value) for p_value in p_values]
-        widest = max(map(len, marks))
-        texts = [text + mark.ljust(widest) for text, mark in zip(texts, marks, strict=True)]
-    return texts
-
-
-def _decimals(column: pd.Series, alike: Any) -> list[int]:
-    """For each number, the decimals that give three digits to a typical one of those `alike`."""
-    sizes = column.abs().where(np.isfinite(column) & (column != 0))
-    typical = sizes.groupby(alike).transform("quantile", interpolation="lower").fillna(1)
-    decimals = (2 - np.floor(np.log10(typical))).mask(typical.between(1, 10), 3)  # As for 0.9.
-    return list(decimals.clip(lower=0).astype(int))
-
-
-def _number(value: Any, decimals: int) -> str:
-    if pd.isna(value):
-        return ""
-    return f"{value:.2e}" if decimals > 6 or abs(value) >= 1e9 else f"{value:.{decimals}f}"
-
-
-def _texts(rows: pd.DataFrame, name: Any) -> list[str]:
-    column = rows[name]
-    if not pd.api.types.is_float_dtype(column):
-        return ["" if pd.isna(value) else str(value) for value in column]
-    if str(name).startswith("p_"):
-        return [_number(value, 3) for value in column]
-    decimals = _decimals(column.astype(float), rows.get("target", np.zeros(len(rows))))
-    return list(map(_number, column, decimals))
+    texts, marks = display.score_texts(rows, name), display.marks(rows, name, evaluator)
+    widest = max(map(len, marks))
+    return [text + mark.ljust(widest) for text, mark in zip(texts, marks, strict=True)]
 
 
 def _width(columns: Columns, gap: int = 1) -> int:
@@ -174,30 +131,14 @@ def _print_columns(columns: Columns, numeric: set[str], bold: list[bool], consol
     console.print(table)
 
 
-def _legend(league: pd.DataFrame, scores: dict[str, Evaluator]) -> str:
-    parts = ["(b) benchmark"]
-    parts += [one.legend for name, one in scores.items() if f"{name} p_value" in league]
-    if any(f"{name} se" in league for name in scores):
-        parts.append("standard errors in brackets")
-    lines = ["; ".join(dict.fromkeys(parts))]
-    if league.groupby(["target", "horizon"])["contest"].nunique().max() > 1:
-        lines.append("Schemes or grids that forecast different outcomes are ranked apart.")
-    if failed := league["rank"].isna().sum():
-        lines.append(f"Unranked, with no forecast to score: {failed:,} of {len(league):,} cells.")
-    return "\n".join(lines)
-
-
 def _print_table(table: pd.DataFrame, console: Console) -> None:
     """An evaluator's own table, less the keys that say nothing."""
-    if not isinstance(table.index, pd.RangeIndex) and any(table.index.names):
-        table = table.reset_index()
     if table.empty:
         console.print(Text("There is nothing to show."))
         return
-    idle = [key for key in ("scheme", "grid", "replication") if key in table]
-    table = table.drop(columns=[key for key in idle if table[key].nunique() == 1])
-    rows = table.reset_index(drop=True).head(len(table) if len(table) <= LONGEST_TABLE else 10)
-    texts = {str(name): _texts(rows, name) for name in rows}
+    table = display.without_idle_keys(display.flat(table))
+    rows = table.head(len(table) if len(table) <= LONGEST_TABLE else 10)
+    texts = {str(name): display.texts(rows, name) for name in rows}
     numeric = set(map(str, rows.select_dtypes("number")))
     floats = set(map(str, rows.select_dtypes("float")))
     keys = {name: column for name, column in texts.items() if name not in floats and any(column)}

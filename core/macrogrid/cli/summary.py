@@ -2,15 +2,16 @@
 
 from rich.console import Console
 
-from macrogrid.errors import listing
+from macrogrid import reporting
+from macrogrid.errors import MacrogridError, listing
 from macrogrid.result import Result
 
 MOST_SHOWN = 10
 
 
-def plain_console() -> Console:
+def plain_console(*, stderr: bool = False) -> Console:
     """A console that never reads users' text as markup."""
-    return Console(markup=False, highlight=False, emoji=False)
+    return Console(markup=False, highlight=False, emoji=False, stderr=stderr)
 
 
 def print_heading(result: Result, console: Console) -> None:
@@ -34,6 +35,14 @@ def print_summary(result: Result, console: Console) -> None:
     made = result.manifest["forecasts"] - result.reused
     counts = f"{made:,} forecasts computed, {result.reused:,} already stored"
     console.print(f"{counts}. The run is in {result.folder}", soft_wrap=True)
+
+
+def print_page(result: Result, console: Console) -> None:
+    """Bring the page in the run's folder up to date, and say where it is or why it is not."""
+    try:
+        console.print(f"Report: {reporting.keep_page(result)}", soft_wrap=True)
+    except MacrogridError as error:
+        console.print(f"The report was not written. {error}", style="yellow", soft_wrap=True)
 
 
 def _print_failures(result: Result, console: Console) -> None:

@@ -23,4 +23,9 @@ class Report(Plugin, ABC):
         return cls
 
     @abstractmethod
-    def write(self, result: "Result", path: Path) -> None: ...
+    def write(self, result: "Result", path: Path) -> None:
+        """`path` is in an empty folder. What is written there is moved into place afterwards."""
+
+    def preview(self, result: "Result") -> str | None:
+        """A piece of HTML for a notebook, which asks the default report alone."""
+        return None

@@ -1,0 +1,35 @@
+"""`macrogrid report`: writes a stored run as a file."""
+
+import argparse
+import sys
+
+from macrogrid.cli.main import DONE
+from macrogrid.errors import noting
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="DIR", help="a stored run, finished or not")
+    parser.add_argument(
+        "--to", metavar="FILE", help="its suffix chooses the report (default: a page in DIR)"
+    )
+    parser.add_argument(
+        "--as",
+        dest="report",
+        metavar="REPORT",
+        help="a report as name(key=value); `macrogrid plugins reports` lists them",
+    )
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    from macrogrid import reporting, result
+
+    notes: list[str] = []
+    with noting(notes):
+        run = result.open(arguments.folder)
+        path = reporting.write(run, arguments.to, arguments.report)
+    if not run.finished:
+        notes.append("The run is unfinished, so its scores may change.")
+    for note in notes:
+        print(f"Note: {note}", file=sys.stderr)
+    print(f"Report: {path}")
+    return DONE

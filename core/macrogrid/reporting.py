@@ -1,0 +1,149 @@
+"""Finds the report plugin for a file, and writes that file whole or not at all."""
+
+import contextlib
+import hashlib
+import json
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from macrogrid import describing, display, registry
+from macrogrid.contracts.report import Report
+from macrogrid.errors import MacrogridError, listing, noting
+from macrogrid.hashing import mixed, stable
+from macrogrid.resolving import resolve
+from macrogrid.store import LOCK, MANIFEST, SPARE
+from macrogrid.tables import SCHEMAS
+from macrogrid.today.tables import FOLDER as TODAY
+
+if TYPE_CHECKING:
+    from macrogrid.result import Result
+
+DEFAULT = "html"
+#: Says which result the page in a run's folder shows.
+STAMP = ".report"
+_STORED = {MANIFEST, LOCK, STAMP, SPARE, TODAY, *SCHEMAS}
+
+
+def write(result: "Result", path: str | os.PathLike[str] | None, report: Any = None) -> Path:
+    """Without `report` the suffix chooses it. Without `path` the file goes in the run's folder."""
+    if path is None:
+        plugin = resolve("report", report or DEFAULT)
+        path = _in_its_folder(result, plugin)
+    else:
+        path = Path(path).expanduser()
+        plugin = resolve("report", report or _named_by(path))
+    try:
+        _write(plugin, result, path.resolve())
+    except OSError as error:
+        raise MacrogridError(f"Cannot write {path}: {error.strerror or error}.") from None
+    except MacrogridError:
+        raise
+    except Exception as error:
+        problem = f"{type(error).__name__}: {error}"
+        raise MacrogridError(f"The report {describing.label(plugin)} failed: {problem}") from error
+    return path
+
+
+def keep_page(result: "Result") -> Path:
+    """The default report in the run's folder, written again only if it would differ."""
+    plugin = resolve("report", DEFAULT)
+    page, shown = _in_its_folder(result, plugin), _fingerprint(result, plugin)
+
+    def stamp() -> str:
+        return f"{shown:x} {hashlib.sha256(page.read_bytes()).hexdigest()}"
+
+    with contextlib.suppress(OSError, ValueError):
+        if page.with_name(STAMP).read_text() == stamp():
+            return page
+    write(result, page, plugin)
+    with contextlib.suppress(OSError):  # Without its stamp, the page is only written again.
+        page.with_name(STAMP).write_text(stamp())
+    return page
+
+
+def preview(result: "Result") -> str | None:
+    report: Report = resolve("report", DEFAULT)
+    return report.preview(result)
+
+
+def _in_its_folder(result: "Result", report: Report) -> Path:
+    if result.folder is None:
+        raise MacrogridError("This run is not stored, so name the file to write.")
+    return result.folder / f"report{next(iter(report.suffixes), '')}"
+
+
+def _named_by(path: Path) -> str:
+    claims: dict[str, list[str]] = {}
+    broken = []
+    for name in registry.entries("report"):
+        try:
+            for suffix in registry.plugin_class("report", name).suffixes:
+                claims.setdefault(suffix.casefold(), []).append(name)
+        except MacrogridError as error:  # It stops only those who need it.
+            broken.append(str(error))
+    fitting = [suffix for suffix in claims if path.name.casefold().endswith(suffix)]
+    if not fitting:
+        known = f"No report writes {path.name}. End the name in {listing(claims, most=20)}."
+        raise MacrogridError(" ".join([known, *broken]))
+    names = claims[max(fitting, key=len)]
+    if len(names) > 1:
+        raise MacrogridError(
+            f"{' and '.join(names)} each write {path.name}. Name one, with --as or report=."
+        )
+    return names[0]
+
+
+def _write(report: Report, result: "Result", path: Path) -> None:
+    _check_free(path, result)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=path.parent) as folder:
+        report.write(result, Path(folder, path.name))
+        moves = {draft: path.with_name(draft.name) for draft in Path(folder).iterdir()}
+        if path not in moves.values():
+            raise MacrogridError(f"The report {describing.label(report)} wrote no {path.name}.")
+        for place in moves.values():
+            _check_free(place, result)
+        for draft, place in moves.items():
+            draft.replace(place)
+
+
+def _check_free(path: Path, result: "Result") -> None:
+    for part in (path, *path.parents):
+        if part.name in _STORED and (part.parent / MANIFEST).exists():
+            raise MacrogridError(f"{part} belongs to a stored run. Write the report elsewhere.")
+    if not path.exists():
+        return
+    if not path.is_file():
+        raise MacrogridError(f"{path} is not a file. Name a file to write.")
+    for text in _data_of(result):
+        if repr(str(path)) in text or Path(os.path.realpath(text)) in (path, path.parent):
+            raise MacrogridError(f"{path} is the study's data. Write the report elsewhere.")
+
+
+def _data_of(result: "Result") -> Iterator[str]:
+    study = result.manifest["study"]
+    for keys in (study, *(study.get("grids") or ())):
+        data = keys.get("data") or []
+        yield from map(str, data if isinstance(data, list) else [data])
+
+
+def _fingerprint(result: "Result", report: Report) -> int:
+    """A hash of all that a report is made from, whatever the order of the stored rows."""
+    with noting([]):
+        code = describing.identity([report, display.evaluators_at_hand(result)])
+    forecasts, today = result.arrow["forecasts"], result.today
+    rows = forecasts["row"].to_numpy()
+    parts: list[object] = [code, json.dumps(result.manifest, sort_keys=True)]
+    for name in ("forecast", "actual"):
+        parts.append(mixed(forecasts[name].to_numpy().view("uint64"), mixed(rows)).sum())
+    parts += sorted(map(str, result.arrow["failures"]["message"].value_counts().to_pylist()))
+    if today:
+        tables = (today.forecasts, today.levels, today.past, today.reasons)
+        parts += [pd.util.hash_pandas_object(table, index=False).sum() for table in tables]
+        parts += [today.combiner, *today.notes]
+    return stable(*parts)

@@ -1,0 +1,115 @@
+"""What a report says of the run itself: its scope, its limits, its failures and its recipe."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import macrogrid as mg
+from macrogrid_plugins.reports import printed
+from macrogrid_plugins.reports.printed import Column, Table, counted
+
+MOST_MESSAGES, LONGEST_MESSAGE = 50, 500
+PERIODS = {"Y": "year", "Q": "quarter", "M": "month", "W": "week"}
+TIMINGS = {
+    "real-time": "Real time: each past forecast used the data as published on its day.",
+    "pseudo-real-time": (
+        "Pseudo-real time: past forecasts used no later dates, but they did use data as since "
+        "revised, so a forecaster of the day may have done worse."
+    ),
+    "simulated": "The data are simulated, so the scores speak of no real economy.",
+}
+
+
+def period(result: mg.Result) -> str:
+    return PERIODS.get(result.manifest["frequency"][0], "period")
+
+
+def scope(result: mg.Result) -> str:
+    cells, resolved = result.cells, result.manifest["resolved"]
+    models = len(cells.drop_duplicates(["scheme", "features", "learner", "grid"]))
+    horizons = sorted(cells["horizon"].unique())
+    ahead = printed.in_words(list(map(str, horizons)))
+    ahead = ahead if len(horizons) <= 6 else f"{horizons[0]} to {horizons[-1]}"
+    start, end = min(one["start"] for one in resolved), max(one["end"] for one in resolved)
+    return (
+        f"{counted(models, 'model')} forecasting {counted(cells['target'].nunique(), 'target')}, "
+        f"{ahead} {period(result)}{'' if horizons == [1] else 's'} ahead, "
+        f"tested on {start} to {end}."
+    )
+
+
+def timing(result: mg.Result) -> str:
+    return " ".join(TIMINGS.get(one, one) for one in result.timing.split(" and "))
+
+
+def warnings(result: mg.Result) -> Iterator[str]:
+    """What a reader must know before any figure."""
+    made, failed = (len(result.arrow[name]) for name in ("forecasts", "failures"))
+    if not result.finished:
+        yield (
+            f"This run is unfinished: it has {made:,} of {result.manifest['forecasts']:,} planned "
+            "forecasts. Scores and winners may change when it is resumed."
+        )
+    if failed:
+        yield (
+            f"{counted(failed, 'forecast')} of {made + failed:,} failed. A model is scored on the "
+            "dates that it has, and ranked last if it lacks over a tenth of them."
+        )
+
+
+def notes(result: mg.Result) -> list[str]:
+    return [*result.notes, *(result.today.notes if result.today else ())]
+
+
+def failures(result: mg.Result) -> Table | None:
+    if not len(result.arrow["failures"]):
+        return None
+    counts, groups = result.failures["message"].value_counts(), result.failures.groupby("message")
+    shown = counts.head(MOST_MESSAGES)
+    some = [groups.get_group(message) for message in shown.index]
+    columns = [
+        Column.of("Forecasts", map("{:,}".format, shown), numeric=True),
+        Column.of("Cause", (message[:LONGEST_MESSAGE] for message in shown.index)),
+        Column.of("Learners", (mg.listing(rows["learner"].unique(), 3) for rows in some)),
+        Column.of("Targets", (mg.listing(rows["target"].unique(), 3) for rows in some)),
+        Column.of("Dates", (f"{rows['date'].min()} to {rows['date'].max()}" for rows in some)),
+    ]
+    more = len(counts) - len(shown)
+    note = [f"The run's table of failures has {counted(more, 'other cause')}."] if more else []
+    return Table("Failures", columns, [], note)
+
+
+def study_file(result: mg.Result) -> str:
+    import tomli_w
+
+    return tomli_w.dumps(_without_none(result.manifest["study"]))
+
+
+def _without_none(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_none(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list):
+        return [_without_none(item) for item in value if item is not None]
+    return value
+
+
+def provenance(result: mg.Result) -> dict[str, str]:
+    manifest = result.manifest
+    return {
+        "Data fingerprint": mg.listing(manifest["data"]),
+        "Packages": ", ".join(map(" ".join, manifest["packages"].items())),
+    }
+
+
+def settings(result: mg.Result) -> Iterator[Table]:
+    """What the defaults came to."""
+    for resolved in result.manifest["resolved"]:
+        shown = {key: _text(value) for key, value in resolved.items() if key != "grids"}
+        shown = {key: text for key, text in shown.items() if text}
+        columns = [Column.of("Setting", shown), Column.of("Value", shown.values())]
+        yield Table(mg.listing(filter(None, resolved["grids"])), columns, [])
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, dict):
+        return "; ".join(f"{key}: {item}" for key, item in value.items())
+    return "; ".join(value) if isinstance(value, list) else str(value)

@@ -1,0 +1,113 @@
+"""The geometry of small SVG charts. The page sets their text, so any script shows properly."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import attrs
+import numpy as np
+
+import macrogrid as mg
+
+WIDTH, TOP, RIGHT, BOTTOM = 360, 8, 16, 22
+LETTER = 6.3  # The width of a digit.
+
+
+class Shape(NamedTuple):
+    """An SVG path. `look` holds classes of the style sheet."""
+
+    path: str
+    look: str
+    hint: str = ""
+
+
+@attrs.frozen
+class Axis:
+    low: float
+    high: float
+    ticks: list[tuple[float, str]]
+
+    @classmethod
+    def over(cls, values: Iterable[object], *, years: bool = False) -> "Axis":
+        """An axis with round ticks that holds all the finite `values`."""
+        every = np.concatenate([np.ravel(np.asarray(some, dtype=float)) for some in values])
+        every = every[np.abs(every) < 1e300]
+        low, high = (every.min(), every.max()) if len(every) else (0.0, 0.0)
+        size = max(abs(low), abs(high))
+        pad = 0.04 * (high - low) if high - low > 1e-9 * size else 0.05 * size or 1.0
+        low, high = low - pad, high + pad
+        if years and high - low < 2:
+            low, high = np.floor(low), np.ceil(high)
+        rough = max((high - low) / 6, float(years))
+        power = 10.0 ** np.floor(np.log10(rough))
+        step = power * next(times for times in (1, 2, 5, 10) if times * power >= rough)
+        at = np.arange(np.ceil(low / step), np.floor(high / step) + 1) * step + 0.0
+        places = max(-int(np.floor(np.log10(step) + 1e-9)), 0)
+        form = ".0f" if years else f",.{places}f" if places <= 6 and size < 1e10 else ".4g"
+        return cls(low, high, [(value, format(value, form)) for value in at])
+
+    @classmethod
+    def of_names(cls, names: Sequence[str]) -> "Axis":
+        """Names at 0, 1, ... from the top down."""
+        return cls(len(names) - 0.5, -0.5, list(enumerate(names)))
+
+    def share(self, values: object) -> mg.Array:
+        return (np.asarray(values, dtype=float) - self.low) / (self.high - self.low)
+
+
+@attrs.define
+class Chart:
+    title: str
+    x: Axis
+    y: Axis
+    height: int = 190
+    shapes: list[Shape] = attrs.Factory(list)
+    #: The look of each thing that the legend names.
+    legend: dict[str, str] = attrs.Factory(dict)
+
+    @property
+    def left(self) -> int:
+        from rich.cells import cell_len
+
+        return round(10 + LETTER * max((cell_len(text) for _, text in self.y.ticks), default=0))
+
+    @property
+    def right(self) -> int:
+        return WIDTH - RIGHT
+
+    def across(self, values: object) -> mg.Array:
+        return np.round(self.left + self.x.share(values) * (self.right - self.left), 1)
+
+    def down(self, values: object) -> mg.Array:
+        return np.round(TOP + (1 - self.y.share(values)) * (self.height - TOP - BOTTOM), 1)
+
+    def line(self, x: object, y: object, look: str, name: str = "", hint: str = "") -> None:
+        """It breaks at a missing value, and a point on its own shows as a dot."""
+        runs = self._runs(x, y)
+        path = "".join(f"M{' '.join(run)}" + "h0" * (len(run) == 1) for run in runs)
+        self._add(path, f"line {look}", name, hint)
+
+    def dots(self, x: object, y: object, look: str, hint: str = "") -> None:
+        path = "".join(f"M{point}h0" for run in self._runs(x, y) for point in run)
+        self._add(path, f"dots {look}", "", hint)
+
+    def band(self, x: mg.Array, lower: mg.Array, upper: mg.Array, look: str, name: str) -> None:
+        known = np.isfinite(upper - lower)
+        if known.sum() > 1:
+            around = np.r_[x[known], x[known][::-1]], np.r_[lower[known], upper[known][::-1]]
+            self._add(f"M{' '.join(self._runs(*around)[0])}Z", f"band {look}", name, "")
+
+    def _add(self, path: str, look: str, name: str, hint: str) -> None:
+        if path:
+            self.shapes.append(Shape(path, look, hint or name))
+            self.legend |= {name: look} if name else {}
+
+    def _runs(self, x: object, y: object) -> list[list[str]]:
+        with np.errstate(all="ignore"):
+            across, down = self.across(x), self.down(y)
+        known = np.flatnonzero(np.isfinite(across + down))
+        runs = np.split(known, np.flatnonzero(np.diff(known) > 1) + 1)
+        return [
+            list(map("{:g},{:g}".format, across[run].tolist(), down[run].tolist()))
+            for run in runs
+            if len(run)
+        ]

@@ -1,0 +1,43 @@
+"""One table as CSV."""
+
+from pathlib import Path
+from typing import Literal
+
+import attrs
+import pandas as pd
+
+import macrogrid as mg
+
+
+@attrs.frozen
+class Csv(mg.Report):
+    """One table of a run, in full precision.
+
+    `table` is the league table, the `forecasts`, `failures`, `settings` or `details`, `today`'s
+    forecasts or their `reasons`. With `of`, it is that evaluator's table instead. Text that a
+    spreadsheet would run as a formula gets an apostrophe before it.
+    """
+
+    table: Literal["league", "forecasts", "failures", "settings", "details", "today", "reasons"] = (
+        "league"
+    )
+    of: mg.Evaluator | None = None
+
+    suffixes = (".csv",)
+
+    def write(self, result: mg.Result, path: Path) -> None:
+        with path.open("wb") as file:
+            mg.display.write_csv(self._table(result), file, marked=True)
+
+    def _table(self, result: mg.Result) -> pd.DataFrame:
+        from macrogrid_plugins.reports.findings import Findings
+
+        if self.of is not None:
+            return mg.display.flat(self.of.table(Findings(result).race))
+        if self.table == "league":
+            return Findings(result).league_table()
+        if self.table not in ("today", "reasons"):
+            return getattr(result, self.table)
+        if result.today is None:
+            raise mg.MacrogridError("This run has no forecast for today: use `macrogrid forecast`.")
+        return result.today.forecasts if self.table == "today" else result.today.reasons

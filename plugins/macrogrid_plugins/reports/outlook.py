@@ -1,0 +1,172 @@
+"""Today's forecast of each target: in a sentence, in a table, and with its reasons."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import attrs
+import numpy as np
+import pandas as pd
+
+import macrogrid as mg
+from macrogrid_plugins.reports import printed, verdicts
+from macrogrid_plugins.reports.printed import Column, Table
+
+MOST_REASONS, MOST_MODELS = 6, 20
+RATES = {"change": "Change", "annualised": "Annualised", "year_on_year": "Year on year"}
+NOTE = (
+    "Forecasts and their ranges are in the units in which the series is published. The change is "
+    "over the periods that the forecast spans. A 90% range should hold the outcome nine times in "
+    "ten; it comes from the errors of past forecasts, so it cannot foresee a new kind of shock."
+)
+
+
+class Reason(NamedTuple):
+    name: str
+    text: str
+    #: Of the largest contribution, with its sign.
+    share: float
+
+
+@attrs.frozen(eq=False, slots=False)
+class Outlook:
+    """`rows` are one target's headlines, nearest first."""
+
+    target: str
+    rows: pd.DataFrame
+    today: mg.Today
+    benchmark: str
+
+    @classmethod
+    def all(cls, today: mg.Today | None, benchmark: str) -> Iterator["Outlook"]:
+        if today is not None:
+            for target, rows in today.headlines.groupby("target", sort=False):
+                yield cls(target, rows.sort_values("horizon", kind="stable"), today, benchmark)
+
+    @cached_property
+    def lead(self) -> pd.Series | None:
+        """The nearest forecast that gives a level."""
+        known = self.rows.dropna(subset="level")
+        return None if known.empty else known.iloc[0]
+
+    @cached_property
+    def _places(self) -> int:
+        """Decimals that give two digits to the narrowest range, or else four to the level."""
+        half = (self.rows["level_upper_68"] - self.rows["level_lower_68"]).min() / 2
+        size = half if half > 0 else self.rows["level"].abs().max() / 100
+        return int(max(1 - np.floor(np.log10(size)), 0)) if 0 < size < np.inf else 2
+
+    def level(self, value: float) -> str:
+        plain = self._places <= 6 and abs(value) < 1e15
+        return f"{value:,.{self._places}f}" if plain else mg.display.number(value, 7)
+
+    def span(self, row: Any, per_cent: int) -> str:
+        lower, upper = row[f"level_lower_{per_cent}"], row[f"level_upper_{per_cent}"]
+        return "" if pd.isna(upper - lower) else f"{self.level(lower)} to {self.level(upper)}"
+
+    def rate(self, value: float, kind: str) -> str:
+        if not np.isfinite(value):
+            return ""
+        return f"{value:+,.2f}%" if kind == "log" else "+" * bool(value >= 0) + self.level(value)
+
+    @staticmethod
+    def when(row: Any) -> str:
+        mean = row["kind"] == "none" and row["first"] < row["date"]
+        return f"{row['first']} to {row['date']} (mean)" if mean else str(row["date"])
+
+    @property
+    def sentence(self) -> str:
+        """What follows the leading figure."""
+        if (lead := self.lead) is None:
+            causes = [message for message in self.rows["message"] if message]
+            return " ".join(["There is no headline forecast of the level.", *causes[:1]])
+        parts = [f"in {self.when(lead)}"]
+        if lead["kind"] != "none" and (change := self.rate(lead["change"], lead["kind"])):
+            parts.append(f"{change} on {lead['first'] - 1}")
+        if span := self.span(lead, 90):
+            parts.append(f"with a 90% range of {span}")
+        return ", ".join(parts) + "."
+
+    def table(self) -> Table:
+        rows = self.rows
+        apart = printed.telling_apart(rows, ["date"], ["grid", "scheme", "replication"])
+        keys = [Column.of("Date", map(self.when, rows.to_dict("records")))]
+        causes = [message for message in rows["message"].unique() if message]
+        return Table(
+            self.target, keys + printed.key_columns(rows, apart), self._values(rows), causes
+        )
+
+    def _values(self, rows: pd.DataFrame, rates: tuple[str, ...] = tuple(RATES)) -> list[Column]:
+        records = rows.to_dict("records")
+        texts = {"Forecast": list(map(self.level, rows["level"]))}
+        texts |= {f"{n}% range": [self.span(row, n) for row in records] for n in (68, 90)}
+        texts |= {RATES[name]: list(map(self.rate, rows[name], rows["kind"])) for name in rates}
+        if (rows["level_upper_90"].isna() & rows["upper_90"].notna()).any():
+            # Where a level has no range, the outcome that was forecast still has one.
+            texts["Outcome (90% range)"] = [
+                "{forecast:.3g} ({lower_90:.3g} to {upper_90:.3g})".format_map(row)
+                if pd.notna(row["upper_90"])
+                else ""
+                for row in records
+            ]
+        return [Column.of(head, some, numeric=True) for head, some in texts.items() if any(some)]
+
+    @property
+    def record(self) -> str:
+        """How the leading forecast did in the backtest."""
+        if (lead := self.lead) is None or not lead["n"]:
+            return ""
+        said = []
+        if (gain := verdicts.gain(lead["relative_rmse"])) not in ("", "same"):
+            said.append(f"its errors were {gain} than those of {self.benchmark}")
+        past = self._of_lead(self.today.past).dropna(subset=["actual", "upper_90"])
+        if len(past):
+            held = past["actual"].between(past["lower_90"], past["upper_90"]).sum()
+            said.append(f"its 90% range held {held:,} of {len(past):,} outcomes")
+        return f"In the backtest at this horizon, {printed.in_words(said)}." if said else ""
+
+    def _of_lead(self, table: pd.DataFrame, keys: tuple[str, ...] = tuple(printed.CELL)) -> Any:
+        assert self.lead is not None
+        for key in (*keys, "replication"):
+            table = table[table[key] == self.lead[key]]
+        return table
+
+    def reasons(self) -> list[Reason]:
+        """What adds up to the leading change, or to the level of a series that is not differenced."""
+        if (lead := self.lead) is None or not lead["forecast"]:
+            return []
+        rows = self._of_lead(self.today.reasons)
+        named = ~rows["series"].str.startswith("(")
+        by = "group" if rows["group"][named].nunique() > 1 else "series"
+        whole = lead["level" if lead["kind"] == "none" else "change"]
+        parts = rows.groupby(by, sort=False)["contribution"].sum() * whole / lead["forecast"]
+        base, parts = parts.get("(base)"), parts.drop("(base)", errors="ignore")
+        parts = parts.sort_values(key=abs, ascending=False)
+        shown = [] if base is None else [("An average period", base)]
+        shown += list(parts.head(MOST_REASONS).items())
+        if len(parts) > MOST_REASONS:
+            shown.append(("All else", parts.iloc[MOST_REASONS:].sum()))
+        largest = max((abs(value) for _, value in shown), default=0)
+        if not 0 < largest < np.inf:
+            return []
+        places = int(np.clip(2 - np.floor(np.log10(largest)), 0, 12))
+        return [Reason(name, f"{value:+,.{places}f}", value / largest) for name, value in shown]
+
+    def models(self) -> Table | None:
+        """What each model says for the leading date, the best record first."""
+        if self.lead is None:
+            return None
+        every = self._of_lead(self.today.forecasts, ("target", "horizon"))
+        rows = every.sort_values("relative_rmse", kind="stable").head(MOST_MODELS)
+        names = printed.model_names(rows, printed.varying(rows, ["scheme", "grid"]))
+        weights = ["" if pd.isna(weight) else f"{weight:.0%}" for weight in rows["weight"]]
+        values = [
+            *self._values(rows, ("change",)),
+            Column.of("Past errors", map(verdicts.gain, rows["relative_rmse"]), numeric=True),
+            Column.of("Weight", weights, numeric=True),
+        ]
+        notes = [f"Past errors are beside those of {self.benchmark}."]
+        if len(rows) < len(every):
+            notes.append(f"These are the {len(rows)} of {len(every):,} with the best record.")
+        title = f"What each model says for {self.lead['date']}"
+        return Table(title, [Column.of("Model", names)], values, notes)

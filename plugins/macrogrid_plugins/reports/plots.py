@@ -1,0 +1,154 @@
+"""The page's charts: fans, marginal effects and errors over time."""
+
+import base64
+import io
+import warnings
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+import macrogrid as mg
+from macrogrid_plugins import drawing
+from macrogrid_plugins.evaluators.fan import Fan
+from macrogrid_plugins.evaluators.marginal_effects import MarginalEffects
+from macrogrid_plugins.reports import printed
+from macrogrid_plugins.reports.charts import Axis, Chart
+from macrogrid_plugins.reports.findings import League
+
+MOST_RACES, MOST_EFFECTS, MOST_TARGETS, LEADERS = 72, 12, 24, 3
+
+
+def fans(race: mg.Race, today: mg.Today) -> dict[str, Chart]:
+    charts = {}
+    for target, rows in Fan(panels=120).table(race).groupby("target", sort=False):
+        past = today.levels.merge(rows[["target", "grid", "replication"]].head(1))
+        charts[target] = _fan(past, rows.sort_values("horizon"))
+    return charts
+
+
+def _fan(past: pd.DataFrame, rows: pd.DataFrame) -> Chart:
+    start = past[past["date"] < rows["date"].iloc[0]].dropna(subset="level").tail(1)
+    when = drawing.years(pd.PeriodIndex([*start["date"], *rows["date"]]))
+    before = drawing.years(pd.PeriodIndex(past["date"]))
+    shown = (before >= before[-1] - max(3, 2 * np.ptp(when))) | (np.arange(len(past))[::-1] < 10)
+    before, levels = before[shown], past["level"].to_numpy()[shown]
+    path = {
+        name: np.append(start["level"], rows[name]) for name in rows if name.startswith("level")
+    }
+    title = f"{rows['target'].iloc[0]}: published levels and the forecast"
+    axes = Axis.over([before, when], years=True), Axis.over([levels, *path.values()])
+    chart = Chart(title, *axes)
+    for n in (90, 68):
+        chart.band(when, path[f"level_lower_{n}"], path[f"level_upper_{n}"], f"b{n}", f"{n}% range")
+    chart.line(before, levels, "ink", "published")
+    chart.line(when, path["level"], "c0", "forecast")
+    chart.dots(when[len(start) :], rows["level"], "c0")
+    return chart
+
+
+def effects(race: mg.Race) -> Iterator[Chart]:
+    """A chart for each block or scheme, with a row a target and within it a line a horizon."""
+    table = MarginalEffects().table(race).dropna(subset="value")
+    for key in printed.telling_apart(table, ["target", "horizon", "effect"], ["grid", "scheme"]):
+        table = table.assign(target=table["target"] + ", " + table[key])
+    targets, horizons = list(table["target"].unique()), sorted(table["horizon"].unique())
+    if len(targets) > MOST_TARGETS or table["effect"].nunique() > MOST_EFFECTS:
+        mg.notice(
+            f"Marginal effects are drawn for {MOST_TARGETS} targets and {MOST_EFFECTS} blocks."
+        )
+    targets = targets[:MOST_TARGETS]
+    table = table[table["target"].isin(targets)]
+    names = Axis.of_names([drawing.shortened(target, 18) for target in targets])
+    height = 30 + len(targets) * (14 + 5 * len(horizons))
+    for effect, rows in list(table.groupby("effect", sort=False))[:MOST_EFFECTS]:
+        across = Axis.over([0, rows["value"], rows["lower"], rows["upper"]])
+        chart = Chart(effect, across, names, height)
+        chart.line([0, 0], [names.low, names.high], "zero")
+        for row in rows.sort_values("horizon", kind="stable").itertuples():
+            number = horizons.index(row.horizon)
+            at = targets.index(row.target) + 0.7 * ((number + 0.5) / len(horizons) - 0.5)
+            hint, look = f"{row.target}, h={row.horizon}: {row.value:+.3f}", _look(number)
+            chart.line([row.lower, row.upper], [at, at], look, f"h={row.horizon}", hint)
+            chart.dots([row.value], [at], look, hint)
+        yield chart
+
+
+def _look(number: int) -> str:
+    return f"c{number % len(drawing.COLOURS)}"
+
+
+class History(NamedTuple):
+    target: str
+    charts: list[Chart]
+
+
+def histories(league: League) -> Iterator[History]:
+    """For each race, the winner beside the outcome, and when the leaders gained or lost."""
+    contests = [one for one in league.race.contests if one.counts.any() and len(one.actual) > 1]
+    if not contests:
+        return
+    if len(contests) > MOST_RACES:
+        mg.notice(
+            f"Errors over time are drawn for the first {MOST_RACES} races of {len(contests):,}."
+        )
+    contests = contests[:MOST_RACES]
+    firsts = league.race.cells.iloc[[contest.rows[0] for contest in contests]]
+    apart = printed.telling_apart(firsts, ["target", "horizon"], ["grid", "scheme"])
+    ranked = league.table.loc[league.distinct.index]
+    ranks = league.race.cells.merge(ranked, how="left", on=printed.CELL)["rank"]
+    ranks = ranks.to_numpy(float, na_value=np.inf)
+    charts: dict[str, list[Chart]] = {}
+    for contest, keys in zip(contests, firsts[["horizon", *apart]].to_numpy(), strict=True):
+        order = np.argsort(ranks[contest.rows], kind="stable")
+        leaders = order[np.isfinite(ranks[contest.rows][order])][: LEADERS + 1]
+        title = "Horizon " + ", ".join(map(str, keys))
+        charts.setdefault(contest.target, []).extend(_history(contest, leaders, title))
+    yield from map(History, charts, charts.values())
+
+
+def _history(contest: mg.Contest, leaders: mg.Positions, title: str) -> Iterator[Chart]:
+    cells = contest.cells
+    names = printed.model_names(cells, printed.varying(cells, ["scheme", "grid"]))
+    years = Axis.over([drawing.years(contest.dates)], years=True)
+    made = contest.forecasts[leaders[0]]
+    chart = Chart(f"{title}: forecast and outcome", years, Axis.over([contest.actual, made]))
+    chart.line(*drawing.broken(contest.dates, contest.actual), "grey", "outcome")
+    chart.line(*drawing.broken(contest.dates, made), "c0", names[leaders[0]])
+    yield chart
+    rivals = [cell for cell in leaders if contest.benchmarks[cell] not in (-1, cell)][:LEADERS]
+    if not rivals:
+        return
+    with np.errstate(all="ignore"):
+        ours, theirs = (contest.errors[some] ** 2 for some in (rivals, contest.benchmarks[rivals]))
+        saved = theirs - ours
+        whole = np.where(np.isnan(saved), 0, theirs).sum(axis=1, keepdims=True)
+        paths = np.where(np.isnan(saved), np.nan, 100 * np.nancumsum(saved, axis=1) / whole)
+    chart = Chart(f"{title}: gain on the benchmark, %", years, Axis.over([0, paths]))
+    chart.line([years.low, years.high], [0, 0], "zero")
+    for number, (cell, path) in enumerate(zip(rivals, paths, strict=True)):
+        chart.line(*drawing.broken(contest.dates, path), f"c{number} d{number}", names[cell])
+    yield chart
+
+
+def figures(league: League) -> Iterator[tuple[str, str]]:
+    """The figures of the study's evaluators, each with the address of an SVG image."""
+    for name, evaluator in league.evaluators.items():
+        if evaluator.draws:
+            try:
+                yield name, _image(evaluator, league.race)
+            except mg.MacrogridError as error:
+                mg.notice(f"The figure of {name} is left out. {error}")
+
+
+def _image(evaluator: mg.Evaluator, race: mg.Race) -> str:
+    import matplotlib
+
+    drawn = io.BytesIO()
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "macrogrid"}):
+        figure = evaluator.figure(race)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph")  # The browser sets the text.
+            figure.savefig(drawn, format="svg", metadata=dict.fromkeys(["Date", "Creator"]))
+    return "data:image/svg+xml;base64," + base64.b64encode(drawn.getvalue()).decode()

@@ -1,0 +1,116 @@
+"""Tables of text, which the page and the LaTeX each set in their own way."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import attrs
+import pandas as pd
+
+import macrogrid as mg
+
+CELL = ["target", "horizon", "scheme", "features", "learner", "grid"]
+HEADS = {
+    "target": "Target",
+    "horizon": "Horizon",
+    "learner": "Learner",
+    "features": "Features",
+    "scheme": "Scheme",
+    "grid": "Grid",
+    "replication": "Replication",
+}
+
+
+class Entry(NamedTuple):
+    text: str
+    #: A test's verdict, set after the number without pushing it out of line.
+    mark: str = ""
+    strong: bool = False
+
+
+@attrs.frozen
+class Column:
+    head: str
+    entries: list[Entry]
+    numeric: bool = False
+
+    @classmethod
+    def of(cls, head: Any, texts: Any, *, numeric: bool = False) -> "Column":
+        return cls(str(head), [Entry(str(text)) for text in texts], numeric)
+
+    @property
+    def mark_width(self) -> int:
+        return max((len(entry.mark) for entry in self.entries), default=0)
+
+
+@attrs.frozen
+class Table:
+    """`keys` name a row, and are repeated if `values` have to be split. `opens` start a group."""
+
+    title: str
+    keys: list[Column]
+    values: list[Column]
+    notes: Sequence[str] = ()
+    opens: frozenset[int] = frozenset()
+
+    @property
+    def columns(self) -> list[Column]:
+        return [*self.keys, *self.values]
+
+    @property
+    def rows(self) -> Iterator[tuple[Entry, ...]]:
+        return zip(*(column.entries for column in self.columns), strict=True)
+
+
+def openings(groups: pd.Series) -> frozenset[int]:
+    """The places at which a new group starts."""
+    return frozenset(at for at, new in enumerate(~groups.duplicated()) if new and at)
+
+
+def varying(rows: pd.DataFrame, keys: Sequence[str]) -> list[str]:
+    return [key for key in keys if key in rows and rows[key].nunique() > 1]
+
+
+def telling_apart(rows: pd.DataFrame, by: Sequence[str], keys: Sequence[str]) -> list[str]:
+    """Those of `keys` that are needed to tell apart rows which agree in `by`."""
+    needed: list[str] = []
+    for key in keys:
+        if (rows.groupby([*by, *needed])[key].nunique() > 1).any():
+            needed.append(key)
+    return needed
+
+
+def key_columns(rows: pd.DataFrame, keys: Sequence[str]) -> list[Column]:
+    return [Column.of(HEADS[key], rows[key], numeric=key == "horizon") for key in keys]
+
+
+def model_names(rows: pd.DataFrame, extra: Sequence[str] = ()) -> list[str]:
+    """Such as `forest on F-MARX, path`."""
+    return [
+        ", ".join(filter(None, [f"{learner} on {features}" if features else learner, *rest]))
+        for learner, features, *rest in rows[["learner", "features", *extra]].to_numpy(dtype=object)
+    ]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def in_words(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def of_frame(title: str, frame: pd.DataFrame, most: int) -> Table:
+    """An evaluator's own table, cut short after `most` rows."""
+    frame = mg.display.without_idle_keys(frame)
+    rows = frame.head(most)
+    kinds = [pd.api.types.is_float_dtype(dtype) for dtype in rows.dtypes]
+    columns = [
+        Column.of(name, mg.display.texts(rows, name), numeric=pd.api.types.is_numeric_dtype(dtype))
+        for name, dtype in rows.dtypes.items()
+    ]
+    keys = kinds.index(True) if any(kinds) else len(kinds)
+    notes = ["There is nothing to show."] if frame.empty else []
+    if len(rows) < len(frame):
+        notes = [f"These are the first {most:,} of {len(frame):,} rows."]
+    named = [column for column in columns[:keys] if any(entry.text for entry in column.entries)]
+    return Table(title, named, columns[keys:], notes)

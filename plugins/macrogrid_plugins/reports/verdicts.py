@@ -1,0 +1,175 @@
+"""Who won each race, and how surely, in plain words."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from macrogrid_plugins.evaluators.mcs import ConfidenceSet
+from macrogrid_plugins.reports import printed
+from macrogrid_plugins.reports.findings import League
+from macrogrid_plugins.reports.printed import CELL, Column, Table, counted
+
+#: The confidence set takes time as the square of a race's cells, so it is not run unasked on more.
+MOST_TESTED = 1500
+#: How a win stands against the benchmark.
+CLEAR, LUCK, HELD, UNTESTED = "clear", "luck", "held", "untested"
+Verdict = tuple[str, str]
+
+
+def winners(league: League) -> pd.DataFrame:
+    """A row a race that has a winner, with its `ratio` to the benchmark and its `verdict`."""
+    rows = league.distinct.assign(ratio=league.ratios).dropna(subset="rank")
+    judge = _Replications(league) if league.replicated else _Dates(league)
+    verdicts = [_obvious(race) or judge.verdict(race) for _, race in rows.groupby("contest")]
+    best = rows.drop_duplicates("contest")
+    return best.assign(
+        standing=[standing for standing, _ in verdicts], verdict=[words for _, words in verdicts]
+    )
+
+
+def _obvious(race: pd.DataFrame) -> Verdict | None:
+    if len(race) == 1:
+        return UNTESTED, "No rival to compare with."
+    if race["benchmark"].iloc[0]:
+        return HELD, "Nothing beat the benchmark."
+    return None
+
+
+def _confidence_set(league: League) -> ConfidenceSet | None:
+    for evaluator in league.scores.values():
+        if isinstance(evaluator, ConfidenceSet):
+            return evaluator
+    return ConfidenceSet() if league.table["contest"].value_counts().max() <= MOST_TESTED else None
+
+
+class _Dates:
+    """Judges by the model confidence set, which allows for how many models were tried."""
+
+    def __init__(self, league: League) -> None:
+        self.test = _confidence_set(league)
+        self.p_values = league.scored(self.test) if self.test else None
+
+    def verdict(self, race: pd.DataFrame) -> Verdict:
+        if self.test is None or self.p_values is None:
+            return UNTESTED, "Not tested: add mcs to the evaluators."
+        p_values = self.p_values[race.index]
+        kept, benchmark = p_values >= self.test.level, race["benchmark"] & p_values.notna()
+        if np.isnan(p_values.iloc[0]) or p_values.count() == 1:
+            return UNTESTED, "Too few forecasts to tell."
+        if not kept.iloc[0]:
+            return LUCK, f"Disputed: others have clearly smaller {self.test.loss} errors."
+        if (kept & benchmark).any():
+            return LUCK, "Could be luck: the benchmark may be as good."
+        others = counted(kept.sum() - 1, "other model") + " may be as good."
+        if not benchmark.any():
+            return UNTESTED, "No benchmark to test. " + (others if kept.sum() > 1 else "Clear win.")
+        return CLEAR, f"Beats the benchmark; {others}" if kept.sum() > 1 else "Beats every rival."
+
+
+class _Replications:
+    """Judges by a paired t test over replications, at 5% shared among the rivals."""
+
+    def __init__(self, league: League) -> None:
+        squares = league.race.tabulate(lambda contest: contest.mean_squares)
+        self.squares = squares.pivot(index=CELL, columns="replication", values="value")
+        self.cells = league.table[CELL]
+
+    def verdict(self, race: pd.DataFrame) -> Verdict:
+        from scipy.special import stdtr
+
+        benchmarks = race[race["benchmark"]]
+        if benchmarks.empty:
+            return UNTESTED, "No benchmark to test."
+        rival = (benchmarks["grid"] == race["grid"].iloc[0]).idxmax()
+        ours, theirs = (self.squares.loc[tuple(self.cells.loc[i])] for i in (race.index[0], rival))
+        gains = (theirs - ours).dropna()
+        if len(gains) < 2:
+            return UNTESTED, "Too few replications to tell."
+        ahead = f"ahead in {(gains > 0).sum():,} of {len(gains):,} replications."
+        with np.errstate(divide="ignore", invalid="ignore"):
+            p_value = stdtr(len(gains) - 1, -np.divide(gains.mean(), gains.sem()))
+        if p_value < 0.05 / (len(race) - 1):
+            return CLEAR, f"Beats the benchmark: {ahead}"
+        return LUCK, f"Could be luck: {ahead}"
+
+
+def gain(ratio: float) -> str:
+    """A ratio of RMSEs, as in `12% smaller`."""
+    if not np.isfinite(ratio):
+        return ""
+    size = abs(1 - ratio)
+    return (
+        f"{size:.{int(size < 0.0095)}%} {'smaller' if ratio < 1 else 'larger'}" if size else "same"
+    )
+
+
+def summary(league: League, best: pd.DataFrame) -> str:
+    return " ".join(_sentences(league.race.benchmark, best))
+
+
+def _sentences(benchmark: str, best: pd.DataFrame) -> Iterator[str]:
+    if best.empty:
+        yield "No forecast has an outcome to be scored against."
+        return
+    if len(best) == 1:
+        winner = best.iloc[0]
+        yield f"The best model was {printed.model_names(best)[0]}."
+        if not winner["benchmark"] and gain(winner["ratio"]) not in ("", "same"):
+            yield f"Its errors were {gain(winner['ratio'])} than those of the benchmark, {benchmark}."
+        yield winner["verdict"]
+        return
+    wins = best["learner"].value_counts()
+    shares = [f"{learner} won {count:,}" for learner, count in wins.head(4).items()]
+    shares += [f"others won {wins.iloc[4:].sum():,}"] if len(wins) > 4 else []
+    yield f"Of {len(best):,} races, {printed.in_words(shares)}."
+    if gain(typical := best["ratio"].median()) not in ("", "same"):
+        yield (
+            f"In the typical race the winner's errors were {gain(typical)} than those of the "
+            f"benchmark, {benchmark}."
+        )
+    counts = best["standing"].value_counts()
+    words = {
+        CLEAR: "the benchmark is clearly beaten in {}",
+        LUCK: "the lead could be luck in {}",
+        HELD: "nothing beat the benchmark in {}",
+        UNTESTED: "there is no test in {}",
+    }
+    parts = [
+        text.format("every race" if counts[standing] == len(best) else f"{counts[standing]:,}")
+        for standing, text in words.items()
+        if standing in counts
+    ]
+    yield printed.in_words(parts).capitalize() + "."
+
+
+def table(league: League, every: pd.DataFrame, most: int | None = None) -> Table:
+    best, notes = every.iloc[:most], [_method(league)]
+    if len(best) < len(every):
+        notes.insert(0, f"These are the first {len(best)} of {len(every):,} races.")
+    apart = printed.telling_apart(best, ["target", "horizon"], ["grid", "scheme"])
+    within = printed.telling_apart(league.table, ["contest"], ["scheme", "grid"])
+    named = best.assign(scheme=best["scheme"].replace("any", ""))
+    names = printed.model_names(named, [key for key in within if key not in apart])
+    gains = pd.Series(map(gain, best["ratio"]), best.index, dtype=object)
+    values = [
+        Column.of("Winner", names),
+        Column.of("Errors", gains.mask(best["benchmark"], "benchmark"), numeric=True),
+        Column.of("How sure", best["verdict"]),
+    ]
+    keys = printed.key_columns(best, ["target", "horizon", *apart])
+    title = f"The winner of each race{league.note}"
+    return Table(title, keys, values, notes, printed.openings(best["target"]))
+
+
+def _method(league: League) -> str:
+    judge = next((name for name, one in league.scores.items() if one.better), "RMSE")
+    method = "a paired t test of mean squared errors, at 5% shared among the rivals"
+    if not league.replicated:
+        level = (_confidence_set(league) or ConfidenceSet()).level
+        method = f"the {100 * (1 - level):g}% model confidence set"
+    return (
+        f"A race is one target at one horizon, ranked by {judge}. Errors are root mean squared "
+        f"errors beside those of {league.race.benchmark}. A winner is picked after the fact, which "
+        f"flatters it; how sure the win is comes from {method}, which allows for that."
+    )

@@ -1,0 +1,76 @@
+"""The Excel workbook."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import attrs
+import pandas as pd
+from annotated_types import Ge, Le
+
+import macrogrid as mg
+from macrogrid_plugins.reports import about, printed, verdicts
+from macrogrid_plugins.reports.findings import Findings
+
+Sheets = Iterator[tuple[str, pd.DataFrame]]
+
+
+@attrs.frozen
+class Xlsx(mg.Report):
+    """An Excel workbook with a sheet a table: numbers in full precision, and text as text.
+
+    The sheets are About, Today, Reasons, Winners, League, one for each of the study's own tables,
+    Forecasts and Failures. A table with more than `rows` rows is left out, never cut short, and
+    About says so.
+    """
+
+    rows: Annotated[int, Ge(1), Le(1_048_575)] = 250_000
+
+    suffixes = (".xlsx",)
+
+    def write(self, result: mg.Result, path: Path) -> None:
+        from macrogrid_plugins.reports.workbook import write_workbook
+
+        found, notes, sheets = Findings(result), list[str](), []
+        with mg.noting(notes):
+            for name, table in _sheets(found):
+                if len(table) > self.rows:
+                    mg.notice(
+                        f"The sheet {name} is left out: it has {len(table):,} rows, and the limit "
+                        f"is {self.rows:,}. The report csv writes a table of any length."
+                    )
+                elif len(table):
+                    sheets.append((name, table))
+        for note in notes:
+            mg.notice(note)
+        write_workbook(path, [("About", _about(found, notes)), *sheets])
+
+
+def _sheets(found: Findings) -> Sheets:
+    result = found.result
+    if result.today:
+        yield "Today", result.today.forecasts
+        yield "Reasons", result.today.why()
+    for league in found.leagues:
+        best = verdicts.winners(league)[[*printed.CELL, "n", "ratio", "verdict"]]
+        yield "Winners" + league.note, best.rename(columns={"ratio": "relative_rmse"})
+    yield "League", found.league_table()
+    for league in found.leagues:
+        yield from league.own_tables()
+    yield "Forecasts", result.forecasts
+    yield "Failures", result.failures
+
+
+def _about(found: Findings, notes: list[str]) -> pd.DataFrame:
+    result = found.result
+    lines = [
+        ("Study", result.manifest["name"]),
+        ("Scope", about.scope(result)),
+        ("Timing", about.timing(result)),
+        *(("Warning", warning) for warning in about.warnings(result)),
+        ("Benchmark", found.race.benchmark),
+        *(("Note", note) for note in [*notes, *about.notes(result)]),
+        *about.provenance(result).items(),
+        *(("Study file", line) for line in about.study_file(result).splitlines() if line),
+    ]
+    return pd.DataFrame(lines, columns=["item", "text"])

@@ -15,8 +15,9 @@ _PERIODS_A_YEAR = {"Y": 1, "Q": 4, "M": 12, "W": 52, "B": 260, "D": 365}
 
 
 def _codes(codes: Any) -> pd.Series:
-    ready = isinstance(codes, pd.Series) and codes.dtype == np.int64
-    return codes if ready else pd.Series(codes, dtype="int64")
+    if isinstance(codes, pd.Series) and codes.dtype == np.int64:
+        return codes
+    return pd.Series(codes, dtype="int64")
 
 
 @attrs.frozen(eq=False, repr=False)

@@ -20,17 +20,19 @@ def read_across(grid: Grid, axis: Across, hints: Hints) -> Table:
     below = grid.used[grid.used > header]
     others = np.flatnonzero(~dates.dated)
     body = _body(grid, below, columns, others, hints)
-    grid.require_width(body[is_filled(grid.column(columns[0], body))], header)
+    grid.require_width(body[grid.widths[body] > columns[0]], header)
     labels = _label_columns(grid, header, body, columns, others, hints)
+    totals = _totals(grid, body, labels)
+    body = body[~totals]
 
     def place(position: int) -> str:
         row, number = divmod(position, len(columns))
         return grid.place(body[row], columns[number], names[columns[number]])
 
     values = read_numbers(grid.block(body, columns), hints.notation, grid.separator, place)
-    keys = [_key(grid, body, column, names[column]) for column in labels]
-    if not keys:
-        keys = [Dimension.of("series", [""] * len(body))]
+    keys = _keys(grid, body, labels, names, columns[0]) or [
+        Dimension.of("series", [""] * len(body))
+    ]
     return Table(
         values.reshape(len(body), -1).T,
         dates.periods(columns, lambda column: grid.place(header, column), hints),
@@ -38,7 +40,7 @@ def read_across(grid: Grid, axis: Across, hints: Hints) -> Table:
         "column",
         row_keys=_keys_above(grid, axis.row, columns),
         column_keys=with_descriptions(keys),
-        notes=grid.notes,
+        notes=grid.notes + ("Rows of totals were left out.",) * bool(totals.any()),
     )
 
 
@@ -49,11 +51,11 @@ def _header(grid: Grid, row: int) -> tuple[int, list[str]]:
         parts = grid.row(row + 1)
         joined = with_years(names, parts)
         worded = [
-            part != date and not part[0].isdigit()
-            for part, date in zip(parts, joined, strict=True)
-            if part and spelled(date)
+            spelled(date) and not spelled(part)
+            for date, part in zip(joined, parts, strict=True)
+            if part[:1].isalpha()
         ]
-        if sum(worded) > max(1, grid.filled[row + 1] / 2):
+        if sum(map(bool, worded)) > max(1, grid.filled[row + 1] / 2):
             return row + 1, [a if spelled(a) else b for a, b in zip(joined, parts, strict=True)]
     return row, names
 
@@ -72,11 +74,15 @@ def _body(
         data[position] = not (label.endswith(":") or label in words.FOOTNOTE)
     if not (data & (numeric > 0)).any():
         raise mg.MacrogridError("There are dates, but no numbers under them.")
-    first, last = np.flatnonzero(data)[[0, -1]]
     labelled = grid.filled[below] - filled
-    inside = (np.arange(len(below)) > first) & (np.arange(len(below)) < last)
-    fully_labelled = (labelled > 1) & (labelled >= labelled[data].max()) & (filled == 0)
-    return np.asarray(below[data | (inside & (filled > 0)) | fully_labelled])
+    data &= (labelled > 0) | (numeric > 0)
+    first, last = np.flatnonzero(data)[[0, -1]]
+    order = np.arange(len(below))
+    inside = (order > first) & (order < last)
+    # A series without values has all the labels of the others, and no gap parts it from them.
+    unbroken = (order < last) | (below - order == below[last] - last)
+    empty = (labelled > 1) & (labelled >= labelled[data].max()) & (filled == 0) & unbroken
+    return np.asarray(below[data | (inside & (filled > 0)) | empty])
 
 
 def _label_columns(
@@ -104,9 +110,27 @@ def _label_columns(
     return labels
 
 
-def _key(grid: Grid, body: mg.Positions, column: int, name: str) -> Dimension:
-    texts = grid.column(column, body).to_pylist()
-    return Dimension.of(name or f"column {column + 1}", carried_on(texts))
+def _totals(grid: Grid, body: mg.Positions, labels: list[int]) -> mg.Mask:
+    """Which rows say only `Total` where the others have several labels."""
+    totals = np.zeros(len(body), dtype=bool)
+    if len(labels) > 1 and len(body) > 1:
+        label, *others = grid.block(body[-1:], labels).to_pylist()
+        totals[-1] = label in words.SUMMARY and not any(others)
+    return totals
+
+
+def _keys(
+    grid: Grid, body: mg.Positions, labels: list[int], names: list[str], first_date: int
+) -> list[Dimension]:
+    """A label holds for the blanks under it. Text after the dates only describes."""
+    return [
+        Dimension.of(
+            names[column] or f"column {column + 1}",
+            carried_on(grid.column(column, body).to_pylist()),
+            describes=labels[0] < first_date < column,
+        )
+        for column in labels
+    ]
 
 
 def _keys_above(grid: Grid, row: int, columns: mg.Positions) -> tuple[Dimension, ...]:

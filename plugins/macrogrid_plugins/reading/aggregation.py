@@ -9,7 +9,7 @@ import pandas as pd
 
 import macrogrid as mg
 from macrogrid_plugins.reading.formulas import series_named
-from macrogrid_plugins.reading.periods import frequency_of
+from macrogrid_plugins.reading.periods import MONTHS_IN, frequency_of, span
 
 Reduce = Callable[[mg.Array, mg.Positions], mg.Array]
 
@@ -65,92 +65,99 @@ def named_rules(name: str, text: str, names: list[str]) -> list[Rule]:
     return [Rule(name if source else found, found, method)]
 
 
+class _Published(NamedTuple):
+    """A series' values, with the month and last day of each as ordinals.
+
+    `step` is the months from one value to the next, and 0 for daily or weekly data.
+    """
+
+    values: mg.Array
+    months: mg.Positions
+    days: mg.Positions
+    step: int
+
+
 def aggregated(
     levels: pd.DataFrame, rules: list[Rule], frequency: str
-) -> Iterator[tuple[Rule, pd.Series]]:
-    """Each new series, with the rule that made it."""
+) -> tuple[pd.DataFrame, list[Rule]]:
+    """The coarser series, and the rule that made each."""
     index = pd.PeriodIndex(levels.index)
+    months, days = index.asfreq("M").asi8, index.asfreq("D").asi8
+    step, size = MONTHS_IN.get(frequency_of(index), 0), MONTHS_IN[frequency]
+    periods = span(months[0] // size, months[-1] // size, frequency)
+    numbers = levels.to_numpy()
+    made, columns = [], []
     for rule in rules:
-        values = levels[rule.source].to_numpy()
-        published = ~np.isnan(values)
-        series = pd.Series(values[published], index[published])
-        if rule.method.startswith("compound") and rule.method == "compound" and (values < -1).any():
-            raise mg.MacrogridError(
-                f"{rule.source} falls below -1, so it is not a return as a fraction. "
-                "For returns in percent, use compound_percent."
-            )
-        if rule.method == MONTHS:
-            yield from _each_month(series, rule, frequency)
-        else:
-            yield rule, _coarser(series, rule.method, frequency)
+        values = numbers[:, levels.columns.get_loc(rule.source)]
+        there = np.flatnonzero(~np.isnan(values))
+        series = _Published(values[there], months[there], days[there], step)
+        for suffix, ordinals, results in _by_rule(series, rule, size):
+            column = np.full(len(periods), np.nan)
+            column[ordinals - periods.asi8[0]] = results
+            columns.append(column)
+            made.append(rule._replace(name=rule.name + suffix))
+    return pd.DataFrame(np.transpose(columns), periods, [rule.name for rule in made]), made
 
 
-def _each_month(series: pd.Series, rule: Rule, frequency: str) -> Iterator[tuple[Rule, pd.Series]]:
-    if frequency == "M":
+def _by_rule(
+    series: _Published, rule: Rule, size: int
+) -> Iterator[tuple[str, mg.Positions, mg.Array]]:
+    """The suffix, periods and values of each series that the rule makes, `size` months a period."""
+    if rule.method == "compound" and (series.values < -1).any():
+        raise mg.MacrogridError(
+            f"{rule.source} falls below -1, so it is not a return as a fraction. "
+            "For returns in percent, use compound_percent."
+        )
+    if rule.method != MONTHS:
+        yield "", *_coarser(series, rule.method, size)
+        return
+    if size == 1:
         raise mg.MacrogridError("The aggregation months needs a quarterly or annual frequency.")
-    if frequency_of(series.index) in "DW":
-        series = _coarser(series, "mean", "M")
-    index = pd.PeriodIndex(series.index)
-    size = _parts(index, frequency)
-    for part in range(size):
-        chosen = index.asi8 % size == part
-        name = f"{rule.name}_{frequency_of(index).lower()}{part + 1}"
-        yield rule._replace(name=name), series[chosen].set_axis(index[chosen].asfreq(frequency))
+    step = series.step or 1
+    parts, values = _coarser(series, "mean", step)
+    for part in range(size // step):
+        whole, within = np.divmod(parts, size // step)
+        letter = "m" if step == 1 else "q"
+        yield f"_{letter}{part + 1}", whole[within == part], values[within == part]
 
 
-def _parts(index: pd.PeriodIndex, frequency: str) -> int:
-    months = {"M": 1, "Q": 3, "Y": 12}
-    return months[frequency] // months[frequency_of(index)]
-
-
-def _coarser(series: pd.Series, method: str, frequency: str) -> pd.Series:
-    index = _true_periods(pd.PeriodIndex(series.index), frequency)
-    coarse = index.asfreq(frequency)
-    if not len(series):
-        return series.set_axis(coarse)
-    starts = np.flatnonzero(np.diff(coarse.asi8, prepend=coarse.asi8[0] - 1))
-    result = METHODS[method](series.to_numpy(), starts)
-    if frequency_of(index) in "DW":
+def _coarser(series: _Published, method: str, size: int) -> tuple[mg.Positions, mg.Array]:
+    """The complete periods, and the method's value in each."""
+    coarse = series.months // size
+    if not len(coarse):
+        return coarse, series.values
+    starts = np.flatnonzero(np.diff(coarse, prepend=coarse[0] - 1))
+    stops = np.append(starts[1:], len(coarse))
+    step = _true_step(series, size)
+    if not step:
         complete = np.ones(len(starts), dtype=bool)
-        begun, ended = _covers_ends(index, coarse)
+        begun, ended = _covers_ends(series.days, coarse[0] * size, (coarse[-1] + 1) * size)
         complete[0] &= begun or method == "last"
         complete[-1] &= ended
     elif method == "last":
-        finals = np.append(starts[1:], len(index)) - 1
-        complete = (index[finals] + 1).asfreq(frequency) != coarse[finals]
+        complete = series.months[stops - 1] % size >= size - step
     else:
-        complete = np.diff(starts, append=len(index)) == _parts(index, frequency)
-    return pd.Series(result[complete], coarse[starts[complete]])
+        complete = stops - starts == size // step
+    return coarse[starts[complete]], METHODS[method](series.values, starts)[complete]
 
 
-def _true_periods(index: pd.PeriodIndex, frequency: str) -> pd.PeriodIndex:
+def _true_step(series: _Published, size: int) -> int:
     """A series may be coarser than the file that it shares, as a quarterly one among monthly."""
-    if len(index) < 4:
-        return index
-    for coarser, step in (("M", 1), ("Q", 3), ("Y", 12)):
-        steps = np.diff(index.asfreq("M").asi8)
-        if steps.min() == 0 or (steps % step).any():
-            break
-        index = (
-            index.asfreq(coarser)
-            if "DWMQY".index(frequency_of(index)) < "DWMQY".index(coarser)
-            else index
-        )
-        if coarser == frequency:
-            break
-    return index
+    gaps = np.diff(series.months)
+    if len(gaps) < 3 or not gaps.all():
+        return series.step
+    kept = [step for step in MONTHS_IN.values() if step <= size and not (gaps % step).any()]
+    return max(kept)
 
 
-def _covers_ends(index: pd.PeriodIndex, coarse: pd.PeriodIndex) -> tuple[bool, bool]:
-    """Whether daily or weekly data miss nothing of their first period, and of their last."""
-    days = index.asfreq("D").asi8.astype("datetime64[D]")
-    opening = np.datetime64(coarse[0].asfreq("D", "start").ordinal, "D")
-    closing = np.datetime64(coarse[-1].asfreq("D", "end").ordinal, "D")
-    if len(days) > 1 and np.median(np.diff(days).astype(int)) >= 5:
-        return bool(days[0] - 7 < opening), bool(days[-1] + 7 > closing)
-    weekdays = np.is_busday(days).mean() > 0.9
-    new_year = [opening.astype("datetime64[Y]").astype("datetime64[D]")] if weekdays else []
-    calendar = np.busdaycalendar("1111100" if weekdays else "1111111", new_year)
-    before = np.busday_count(opening, days[0], busdaycal=calendar)
-    after = np.busday_count(days[-1] + 1, closing + 1, busdaycal=calendar)
-    return bool(before == 0), bool(after == 0)
+def _covers_ends(ordinals: mg.Positions, first_month: int, month_after: int) -> tuple[bool, bool]:
+    """Whether daily or weekly data miss nothing at the start of these months, and at their end."""
+    days = ordinals.astype("datetime64[D]")
+    opening, after = np.array([first_month, month_after], "datetime64[M]").astype("datetime64[D]")
+    if len(days) > 1 and np.median(np.diff(ordinals)) >= 5:
+        return bool(days[0] - 7 < opening), bool(days[-1] + 7 >= after)
+    if np.is_busday(days[:100]).mean() < 0.9:
+        return bool(days[0] == opening), bool(days[-1] + 1 == after)
+    new_year = [opening.astype("datetime64[Y]").astype("datetime64[D]")]
+    missed = np.busday_count([opening, days[-1] + 1], [days[0], after], holidays=new_year)
+    return bool(missed[0] == 0), bool(missed[1] == 0)

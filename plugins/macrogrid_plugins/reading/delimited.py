@@ -6,6 +6,7 @@ import itertools
 import re
 from collections.abc import Iterator
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -15,15 +16,39 @@ from macrogrid_plugins.reading.grid import Grid
 
 # The comma comes late, since it is also found in numbers and labels.
 _SEPARATORS = "\t;|,"
+_LONE_RETURN = re.compile(r"\r(?![\r\n])")
+_START = 30_000
 
 
 def text_grid(text: str) -> Grid:
-    text = text.replace("\r", "" if text.count("\r") == text.count("\r\n") else "\n")
+    text = _LONE_RETURN.sub("\n", text).replace("\r", "")
     separator = _separator(text)
-    limits.at_most(text.count(separator) + text.count("\n"), limits.CELLS, "cells")
-    if '"' not in text and separator != " ":
-        lines = pc.split_pattern(pa.array([text], pa.string()), "\n").values
-        return Grid.of(pc.split_pattern(lines, separator), separator=separator)
+    if len(text) > limits.CELLS:
+        limits.at_most(text.count(separator) + text.count("\n"), limits.CELLS, "cells")
+    # Most files need no parser, and splitting is several times quicker.
+    return (separator != " " and _split(text, separator)) or _parsed(text, separator)
+
+
+def _split(text: str, separator: str) -> Grid | None:
+    """The text cut at each separator, or None if quotes do more than enclose a whole cell."""
+    buffer = np.frombuffer(bytearray(text + "\n", "utf-8"), dtype=np.uint8)
+    ends = np.flatnonzero((buffer == ord(separator)) | (buffer == ord("\n")))
+    starts = np.concatenate([[0], np.flatnonzero(buffer[ends] == ord("\n")) + 1])
+    offsets = np.zeros(len(ends) + 1, np.int32)
+    np.add(ends, 1, out=offsets[1:], casting="unsafe")
+    if '"' in text:
+        first, last = offsets[:-1], ends - 1
+        quoted = (buffer[first] == ord('"')) & (buffer[last] == ord('"')) & (first < last)
+        if 2 * quoted.sum() != text.count('"'):
+            return None
+        buffer[first[quoted]] = buffer[last[quoted]] = ord(" ")
+    buffer[ends] = ord(" ")  # Trimmed with the rest.
+    cells = pa.StringArray.from_buffers(len(ends), pa.py_buffer(offsets), pa.py_buffer(buffer))
+    trim = pc.ascii_trim_whitespace if text.isascii() else pc.utf8_trim_whitespace
+    return Grid(trim(cells), starts, np.arange(1, len(starts)), separator)
+
+
+def _parsed(text: str, separator: str) -> Grid:
     numbers: list[int] = []
     records = _records(text, separator, numbers)
     batches = iter(lambda: list(itertools.islice(records, 500)), [])
@@ -34,7 +59,7 @@ def text_grid(text: str) -> Grid:
 
 
 def _separator(text: str) -> str:
-    lines = re.sub(r'"[^"]*"', "0", text[:30_000]).split("\n")
+    lines = re.sub(r'"[^"]*"', "0", text[:_START]).split("\n")
     counts = {mark: sum(mark in line for line in lines) for mark in _SEPARATORS}
     most = max(counts.values())
     return next(mark for mark in _SEPARATORS if counts[mark] > 0.6 * most) if most else " "
@@ -42,7 +67,7 @@ def _separator(text: str) -> str:
 
 def _records(text: str, separator: str, numbers: list[int]) -> Iterator[list[str]]:
     """Each record, with the line on which it begins appended to `numbers`."""
-    if separator != " ":
+    if separator != " " and '" ' in text:
         text = re.sub(f'" +(?=[{separator}\n])', '"', text)
     # Strict, or a quote left open would swallow the rest of the file.
     lines = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8")

@@ -116,7 +116,9 @@ def documents_in(path: Path) -> list[Document]:
 
 def decoded(content: bytes, encodings: Sequence[str] = ENCODINGS) -> tuple[str, str]:
     """The text, and which of `encodings` it was in."""
-    best = charset_normalizer.from_bytes(content, cp_isolation=list(encodings), threshold=10).best()
+    found = charset_normalizer.from_bytes(content, cp_isolation=list(encodings), threshold=10)
+    # Bytes are never valid UTF-8 by accident, however odd the names that they spell.
+    best = min(found, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
     if best is None:
         raise mg.MacrogridError(
             f"This is not text in {mg.listing(encodings)}. If it is text, set encoding."

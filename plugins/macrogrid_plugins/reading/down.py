@@ -10,6 +10,7 @@ from macrogrid_plugins.reading.axis import Dates, Down, Hints, with_years
 from macrogrid_plugins.reading.grid import Grid, distinct, is_filled, matches
 from macrogrid_plugins.reading.headers import Header, read_header, with_descriptions
 from macrogrid_plugins.reading.notation import plain_numbers, read_numbers
+from macrogrid_plugins.reading.spellings import spelled
 from macrogrid_plugins.reading.table import Dimension, Table
 
 
@@ -23,7 +24,7 @@ def read_down(grid: Grid, axis: Down, hints: Hints) -> Table:
     first, last = with_data[0], with_data[-1]
     kept = first + np.flatnonzero(dated[first : last + 1])
     body = rows[kept]
-    above = np.setdiff1d(grid.used[grid.used < body[0]], rows[:first][dated[:first]])
+    above = np.append(grid.used[grid.used < rows[0]], rows[:first][~dated[:first]])
     header = read_header(grid, axis, above, body, hints)
     if header.row is not None:
         grid.require_width(body[grid.filled[body] > 1], header.row)
@@ -34,7 +35,7 @@ def read_down(grid: Grid, axis: Down, hints: Hints) -> Table:
     undated = first + np.flatnonzero(~dated[first:])
     notes = _skipped(grid, rows[undated], body[-1], axis.column, header, hints)
     periods = dates.periods(kept, place, hints)
-    repeats = len(np.unique(dates.codes[kept])) < len(kept)
+    repeats = bool(np.bincount(dates.codes[kept]).max() > 1)
     columns = [column for column in range(grid.width) if column not in date_columns]
     roles = _roles(grid, body, columns, header, hints, repeats)
     if not roles.numbers:
@@ -73,7 +74,15 @@ def _dates(grid: Grid, axis: Down, rows: mg.Positions) -> tuple[Dates, set[int]]
             days = grid.column(day, rows).to_pylist()
             texts = [f"{text}-{number}" for text, number in zip(texts, days, strict=True)]
         cells = pa.array(texts, pa.string())
-    return Dates.of(cells), {axis.column, *timely}
+    taken = [one for one in timely if one == axis.column or not _measures(grid, rows, one)]
+    return Dates.of(cells), {axis.column, *taken}
+
+
+def _measures(grid: Grid, rows: mg.Positions, column: int) -> bool:
+    """Whether a column holds data in spite of its name, as `Time` (deposits) or `Notes` may."""
+    cells = grid.column(column, rows[:: len(rows) // 200 + 1])
+    numbers = cells.filter(matches(cells, r"-?\d+[.,]\d*[1-9]\d*|-?\d{3,}(\.0)?")).to_pylist()
+    return 2 * sum(not spelled(text) for text in numbers) > is_filled(cells).sum()
 
 
 def _skipped(
@@ -114,8 +123,7 @@ def _roles(
     grid: Grid, body: mg.Positions, columns: list[int], header: Header, hints: Hints, repeats: bool
 ) -> _Roles:
     names = header.names
-    columns = [column for column in columns if names[column] not in words.REMARK]
-    columns = [column for column in columns if names[column] or _has_data(grid, body, column)]
+    columns = [column for column in columns if _matters(grid, body, column, names)]
     keys = _declared_keys(grid, body, columns, names, hints, repeats)
     roles = _Roles([column for column in columns if column not in keys], keys)
     cells = grid.block(body, roles.numbers)
@@ -134,12 +142,18 @@ def _roles(
     return roles
 
 
-def _has_data(grid: Grid, body: mg.Positions, column: int) -> bool:
-    """Whether a column without a name holds more than nothing, or than row numbers."""
-    cells = grid.column(column, body)
-    if column == 0 and matches(cells, r"\d{1,9}").all():
-        return False
-    return bool(is_filled(cells).any())
+def _matters(grid: Grid, body: mg.Positions, column: int, names: list[str]) -> bool:
+    """Whether a column is more than remarks, row numbers, or a separator left at the end."""
+    name = names[column]
+    if name in words.REMARK:
+        return _measures(grid, body, column)
+    if column == 0 and name in words.COUNTER and grid.width > 2 and any(names):
+        cells = grid.column(column, body)
+        if matches(cells, r"\d{1,9}").all():
+            numbers = cells.cast(pa.int64()).to_numpy()
+            steps = np.diff(np.sort(numbers))
+            return not (steps.all() if not name else (steps == 1).all())
+    return bool(name or is_filled(grid.column(column, body)).any())
 
 
 def _declared_keys(
@@ -176,7 +190,7 @@ def _key(grid: Grid, body: mg.Positions, column: int, header: Header) -> Dimensi
         # A label that an export writes once holds for the rows under it.
         written = np.where(codes != labels.index(""), np.arange(len(codes)), 0)
         codes = codes[np.maximum.accumulate(written)]
-    return Dimension(header.names[column] or f"column {column + 1}", codes, labels)
+    return Dimension(header.names[column] or f"column {column + 1}", codes, labels).without_slips()
 
 
 def _values(

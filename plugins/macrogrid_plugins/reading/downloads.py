@@ -68,7 +68,8 @@ def _fetched(url: str, timeout: float, is_right: Callable[[Path], bool]) -> Path
 
 def _copy(url: str, path: Path, timeout: float) -> None:
     deadline = time.monotonic() + timeout
-    with urllib.request.urlopen(url, timeout=timeout) as answer, path.open("wb") as file:
+    request = urllib.request.Request(url, headers={"User-Agent": "macrogrid"})
+    with urllib.request.urlopen(request, timeout=timeout) as answer, path.open("wb") as file:
         promised = int(answer.headers.get("Content-Length", 0))
         while chunk := answer.read1(1 << 20):
             limits.at_most(max(promised, file.tell()), limits.FILE_BYTES, "bytes to download")

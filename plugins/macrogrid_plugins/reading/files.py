@@ -36,12 +36,16 @@ def read_grid(
     return attrs.evolve(text_grid(text), notes=(note,) if guessed else ())
 
 
-def mentions(data: Any, *phrases: str) -> bool:
-    """Whether the start of the file (of the first few, in a folder or zip) has any of `phrases`."""
+def heads(data: Any) -> tuple[bytes, ...]:
+    """The start of the file, or of some of the files in a folder or zip; none if it is no path."""
     if not isinstance(data, Path):
-        return False
+        return ()
     status = data.stat()
-    return has_phrase(_glance(data.absolute(), status.st_mtime_ns, status.st_size), *phrases)
+    return _glance(data.absolute(), status.st_mtime_ns, status.st_size)
+
+
+def mentions(data: Any, *phrases: str) -> bool:
+    return any(has_phrase(head, *phrases) for head in heads(data))
 
 
 def has_phrase(head: bytes, *phrases: str) -> bool:
@@ -54,20 +58,20 @@ def _spellings(phrase: str) -> set[bytes]:
 
 
 @functools.lru_cache(maxsize=16)
-def _glance(path: Path, *version: int) -> bytes:
+def _glance(path: Path, *version: int) -> tuple[bytes, ...]:
     try:
         documents = documents_in(path)
-        return b"\n".join(map(head_of, documents[:: len(documents) // 30 + 1]))
+        return tuple(map(head_of, documents[:: len(documents) // 15 + 1]))
     except mg.MacrogridError:
-        return b""  # Whichever source reads the file will say what is wrong with it.
+        return ()  # Whichever source reads the file will say what is wrong with it.
 
 
-def head_of(document: Document) -> bytes:
+def head_of(document: Document, content: bytes = b"") -> bytes:
     """The start of a file, in lower case."""
-    head = document.head(GLANCE)
+    head = content[:GLANCE] or document.head(GLANCE)
     if head.startswith(workbooks.SIGNATURES):
         try:
-            grid = workbooks.sheet_grid(document.read(), rows=8)
+            grid = workbooks.sheet_grid(content or document.read(), rows=8)
         except mg.MacrogridError:
             return b""
         head = "\n".join(",".join(grid.row(row)[:20]) for row in grid.used).encode()

@@ -18,7 +18,7 @@ def parquet_grid(content: bytes) -> Grid:
     try:
         file = pyarrow.parquet.ParquetFile(io.BytesIO(content))
         about = file.metadata
-        limits.at_most(about.num_rows * about.num_columns, limits.CELLS, "cells")
+        limits.at_most(about.num_rows * about.num_columns, limits.FRAME_CELLS, "cells")
         size = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
         limits.at_most(size, limits.FILE_BYTES, "bytes once unpacked")
         frame = file.read().to_pandas()
@@ -42,7 +42,7 @@ def heading(label: object) -> str:
 
 def frame_grid(frame: pd.DataFrame) -> Grid:
     """The frame as a table of text, in which every number keeps all its digits."""
-    limits.at_most(frame.size, limits.CELLS, "cells")
+    limits.at_most(frame.size, limits.FRAME_CELLS, "cells")
     levels = [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
     named = [(_index_name(level), level) for level in levels if not _counts_rows(level)]
     named += [(heading(label), values) for label, values in frame.items()]

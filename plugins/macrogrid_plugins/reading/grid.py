@@ -63,7 +63,7 @@ class Grid:
         limits.at_most(len(rows) * len(columns), limits.CELLS, "cells")
         down, across = np.asarray(rows, dtype=int), np.asarray(columns, dtype=int)
         positions = (self.starts[down][:, None] + across).ravel()
-        if across.max(initial=-1) < self.widths[down].min(initial=0):
+        if len(down) and across.max(initial=-1) < self.widths[down].min():
             return self.cells.take(positions)
         beyond = (across >= self.widths[down][:, None]).ravel()
         return self.cells.take(pa.array(positions, mask=beyond)).fill_null("")

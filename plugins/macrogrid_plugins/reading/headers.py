@@ -34,7 +34,7 @@ class Header:
         if "" in names:
             column = columns[names.index("")] + 1
             raise mg.MacrogridError(f"Column {column} holds numbers, but no header names it.")
-        return Dimension.of("series", [name.replace("\n", " ") for name in names])
+        return Dimension.of("series", names)
 
     def about(self, grid: Grid, columns: list[int], corner: int) -> dict[str, Dimension]:
         about = {}
@@ -91,7 +91,15 @@ def _header_row(
             if textual or not any(map(str.isdigit, label)):
                 # Rows of export details come before a header, and a row of units after it.
                 different = len({cells[column] for column in columns})
-                merit[row] = (textual, named, bool(label), different, row if label else -row)
+                specific = cells[columns[0]] not in words.VALUE
+                merit[row] = (
+                    textual,
+                    named,
+                    specific,
+                    bool(label),
+                    different,
+                    row if label else -row,
+                )
     return max(merit, key=merit.__getitem__, default=None)
 
 

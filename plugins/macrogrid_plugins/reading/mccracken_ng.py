@@ -14,7 +14,7 @@ import pandas as pd
 import macrogrid as mg
 from macrogrid_plugins.reading.documents import Document, blamed_on, documents_in
 from macrogrid_plugins.reading.downloads import NotFetchedError, first_fetched
-from macrogrid_plugins.reading.files import has_phrase, head_of, mentions
+from macrogrid_plugins.reading.files import has_phrase, head_of, heads
 from macrogrid_plugins.reading.source import FileSource
 from macrogrid_plugins.reading.vintages import is_dated, read_vintages, release_date
 
@@ -63,53 +63,58 @@ class McCrackenNg(FileSource):
             paths = [Path(one).expanduser() for one in data if isinstance(one, str | Path)]
             ours = len(paths) == len(data) and all(map(cls._holds_vintages, paths))
             return 0.9 * (ours and bool(paths))
-        quarterly = mentions(data, "\nfactors", '\n"factors', "gdpc1")
-        return 0.9 * (mentions(data, "sasdate") and quarterly == (cls.FREQUENCY == "Q"))
+        # Of a folder with both panels, the monthly one is read unless the user says otherwise.
+        return (0.9 if cls.FREQUENCY == "M" else 0.85) * any(map(cls._is_ours, heads(data)))
 
     @classmethod
     def _holds_vintages(cls, path: Path) -> bool:
         return path.exists() and bool(cls.confidence(path))
 
+    @classmethod
+    def _is_ours(cls, head: bytes) -> bool:
+        quarterly = has_phrase(head, "\nfactors", '\n"factors', "pcecc96")
+        return has_phrase(head, "sasdate") and quarterly == (cls.FREQUENCY == "Q")
+
     def load(self) -> mg.Panel:
         given = self.data if isinstance(self.data, tuple) else (self.data,)
         paths = [Path(one).expanduser() for one in given] or self._downloads()
-        documents = []
-        for path in paths:
-            with blamed_on(str(path)):
-                inside = documents_in(path)
-                documents += inside if inside == [Document(path)] else self._vintages_among(inside)
-        if self.vintage not in (None, "all") and (self.data or len(documents) > 1):
+        documents = [document for path in paths for document in self._documents(path)]
+        if self.vintage not in (None, "all") and (self.data or documents[0].member):
             return self.shaped(self.read(self._chosen(documents)))
         if len(documents) == 1 and not paths[0].is_dir():
             return self.shaped(self.read(documents[0]))
-        return self.shaped(read_vintages(documents, self.read, self._last_period))
+        return self.shaped(read_vintages(documents, self.read, self.reading_settings, self))
 
-    def _vintages_among(self, documents: list[Document]) -> list[Document]:
-        named = [one for one in documents if is_dated(one) or one.stem.lower() == "current"]
-        found = [one for one in named or documents[:1] if self._is_ours(one)]
-        if not found or (not named and len(documents) > 1):
-            raise mg.MacrogridError(f"There are no {self.FORMAT} files named like 2018-01.csv.")
-        return found
+    def _documents(self, path: Path) -> list[Document]:
+        with blamed_on(str(path)):
+            inside = documents_in(path)
+            if len(inside) > 1 or path.is_dir():
+                inside = [one for one in inside if is_dated(one) or "current" in one.stem.lower()]
+            if not inside:
+                raise mg.MacrogridError(f"There are no {self.FORMAT} files named like 2018-01.csv.")
+        return inside
 
-    def _is_ours(self, document: Document) -> bool:
-        head = head_of(document)
-        quarterly = has_phrase(head, "\nfactors", '\n"factors', "gdpc1")
-        return has_phrase(head, "sasdate") and quarterly == (self.FREQUENCY == "Q")
+    def is_vintage(self, document: Document, content: bytes) -> bool:
+        head = head_of(document, content)
+        # A failed download under a vintage's name must be reported, not passed over.
+        broken = document.name.lower().endswith(".csv") and head.lstrip()[:1] in (b"", b"<")
+        return broken or self._is_ours(head)
 
     def _chosen(self, documents: list[Document]) -> Document:
-        by_name = {}
+        by_name: dict[str, list[Document]] = {}
         for document in documents:
             date = release_date(document.name)
-            by_name[f"{date[0]}-{date[1]:02}" if date else "current"] = document
+            name = f"{date[0]}-{date[1]:02}" if date else "current"
+            by_name.setdefault(name, []).append(document)
         wanted = max(by_name) if self.vintage == "current" else str(self.vintage)
         if wanted not in by_name:
             raise mg.MacrogridError(
                 f"There is no vintage {wanted} among the {len(by_name)} from {min(by_name)} to "
                 f"{max(by_name)}."
             )
-        return by_name[wanted]
+        return max(by_name[wanted], key=lambda document: self._is_ours(head_of(document)))
 
-    def _last_period(self, content: bytes) -> pd.Period | None:
+    def last_period(self, content: bytes) -> pd.Period | None:
         """Where a file in the publisher's own layout ends, from its last lines."""
         lines = content[-20_000:].splitlines()[1:]
         periods = []
@@ -124,7 +129,11 @@ class McCrackenNg(FileSource):
 
     def described(self, panel: mg.Panel, document: Document) -> mg.Panel:
         known = _groups(self.FOLDER)
-        groups = {name: known[name.upper()] for name in panel.levels if name.upper() in known}
+        groups = {
+            name: known[name.upper()]
+            for name in panel.levels.columns.tolist()
+            if name.upper() in known
+        }
         return attrs.evolve(panel, groups=groups)
 
     def _downloads(self) -> list[Path]:

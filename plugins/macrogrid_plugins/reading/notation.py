@@ -40,7 +40,7 @@ class Notation:
     def without_flags(self, cells: pa.Array) -> pa.Array:
         if not self.flags:
             return cells
-        return pc.replace_substring_regex(cells, f"^([^a-zA-Z]*?) *(?:{self.flags})$", r"\1")
+        return pc.replace_substring_regex(cells, f"^([^a-zA-Z]+?) *(?:{self.flags})$", r"\1")
 
     def is_missing(self, cells: pa.Array) -> mg.Mask:
         marks = pa.array([mark.lower() for mark in MISSING + self.missing])

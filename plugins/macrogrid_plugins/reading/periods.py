@@ -12,8 +12,13 @@ from macrogrid_plugins.reading import limits
 from macrogrid_plugins.reading.spellings import Spelled
 
 FREQUENCIES = {"D": "daily", "W": "weekly", "M": "monthly", "Q": "quarterly", "Y": "annual"}
-_MONTHS_IN = {"M": 1, "Q": 3, "Y": 12}
+MONTHS_IN = {"M": 1, "Q": 3, "Y": 12}
 _WEEKDAYS = ("THU", "FRI", "SAT", "SUN", "MON", "TUE", "WED")  # From 1970-01-01.
+_FIRST_MONTH = (1000 - 1970) * 12
+# The first day of each month of the years 1000 to 3000; numpy is slow to work one out.
+_MONTH_STARTS = (
+    (_FIRST_MONTH + np.arange(24_012)).astype("datetime64[M]").astype("datetime64[D]").astype(int)
+)
 _SPREADSHEET_1970 = 25569
 
 Cell = Callable[[int], str]
@@ -40,7 +45,7 @@ class Periods:
 
     def density(self) -> float:
         """The share of the periods from the first to the last that are there."""
-        return len(np.unique(self.ordinals)) / (int(np.ptp(self.ordinals)) + 1)
+        return (len(_gaps(self.ordinals)) + 1) / (int(np.ptp(self.ordinals)) + 1)
 
 
 def frequency_of(index: pd.Index) -> str:
@@ -50,18 +55,18 @@ def frequency_of(index: pd.Index) -> str:
 
 def span(first: int, last: int, frequency: str) -> pd.PeriodIndex:
     """Every period between two ordinals."""
-    ends = pd.PeriodIndex.from_ordinals([first, last], freq=frequency)
-    years = ends.year
-    limits.at_most(years[1] - years[0], limits.YEARS, f"years from {ends[0]} to {ends[1]}")
-    return pd.PeriodIndex.from_ordinals(np.arange(first, last + 1), freq=ends.freq)
+    periods = pd.PeriodDtype(frequency)
+    ends = [pd.Period(ordinal=ordinal, freq=periods.freq) for ordinal in (first, last)]
+    limits.at_most(ends[1].year - ends[0].year, limits.YEARS, f"years from {ends[0]} to {ends[1]}")
+    return pd.PeriodIndex(pd.arrays.PeriodArray(np.arange(first, last + 1), dtype=periods))
 
 
 def read_periods(
     texts: Sequence[Spelled], cell: Cell, order: str | None = None, expected: str = ""
 ) -> Periods:
     """`order` is dmy, mdy or ymd. `expected` is the frequency, if the publisher has only one."""
-    forms, *numbers = map(np.array, zip(*texts, strict=True))
-    forms = forms.astype("U8")
+    written, *columns = zip(*texts, strict=True)
+    forms, numbers = np.array(written, "U1"), np.array(columns, dtype=np.int64)
     _settle_open_forms(forms, *numbers)
     unsettled = (forms == "/") | (forms == "-")
     orders = [order or "mdy"]
@@ -91,7 +96,7 @@ def _settle_open_forms(
     forms: np.ndarray, year: mg.Positions, part: mg.Positions, day: mg.Positions
 ) -> None:
     """Decide, in place, the forms that one cell alone leaves open."""
-    digits = forms == "digits"
+    digits = forms == "#"
     if digits.any():
         # Only four in ten of a spreadsheet's day counts end in 1 to 4.
         like_quarters = (year // 10 < 2200) & (year % 10 >= 1) & (year % 10 <= 4)
@@ -101,10 +106,10 @@ def _settle_open_forms(
             dates = pd.DatetimeIndex((year[digits] - _SPREADSHEET_1970).astype("datetime64[D]"))
             forms[digits], year[digits] = "D", dates.year
             part[digits], day[digits] = dates.month, dates.day
-    decimal, months = forms == "decimal", forms == "M"
+    decimal, months = forms == ".", forms == "M"
     if (part[months] < 10).any():
         part[decimal & (part == 1)] = 10  # Beside 2019.09, 2019.1 is October without its zero.
-    open_part = decimal | (forms == "part")
+    open_part = decimal | (forms == "?")
     if open_part.any():
         quarterly = not months.any() and part[open_part].max() <= 4 and np.ptp(year) > 0
         forms[open_part] = "Q" if quarterly else "M"
@@ -134,7 +139,7 @@ def _with_centuries(year: mg.Positions) -> mg.Positions:
 
 
 def _days(months: mg.Positions, day: mg.Positions | int = 1) -> mg.Positions:
-    return months.astype("datetime64[M]").astype("datetime64[D]").astype(np.int64) + day - 1
+    return np.asarray(_MONTH_STARTS.take(months - _FIRST_MONTH, mode="clip") + day - 1)
 
 
 def _impossible(
@@ -166,17 +171,21 @@ def _counted(
     """The frequency that these dates keep, and their ordinals in it."""
     if form == "D":
         days = _days(months, day)
-        gaps = np.diff(np.unique(days))
-        if len(gaps) and np.median(gaps) < 25:
+        gaps = _gaps(days)
+        if 2 * np.count_nonzero(gaps < 25) > len(gaps):
             return _days_or_weeks(days, gaps)
     if form in "DM":
-        steps = np.diff(np.unique(months))
-        form = "M"
-        if len(steps) > (0 if (day > 1).any() or expected != "M" else 1):
+        steps = _gaps(months)
+        form = expected or "M"
+        if len(steps):
             # One stray date must not turn a quarterly file into a monthly one full of holes.
-            form = next(name for name in "YQM" if np.mean(steps % _MONTHS_IN[name] == 0) > 0.9)
-        form = "Q" if expected == "Q" and not len(steps) else form
-    return form, months // _MONTHS_IN[form]
+            form = next(name for name in "YQM" if np.mean(steps % MONTHS_IN[name] == 0) > 0.9)
+    return form, months // MONTHS_IN[form]
+
+
+def _gaps(ordinals: mg.Positions) -> mg.Positions:
+    gaps = np.diff(np.sort(ordinals))
+    return gaps[gaps > 0]
 
 
 def _days_or_weeks(days: mg.Positions, gaps: mg.Positions) -> tuple[str, mg.Positions]:

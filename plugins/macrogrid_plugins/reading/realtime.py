@@ -22,8 +22,12 @@ class _Remade:
     def __call__(self) -> mg.Panel:
         known = (_known(panel, self.origin) for panel in self.panels)
         made = self.recipe([panel for panel in known if len(panel.periods)])
-        periods = pd.period_range(made.periods[0], self.origin)
-        return made.with_levels(made.levels.reindex(periods))
+        return _until(self.origin, made)
+
+
+def _until(end: pd.Period, panel: mg.Panel) -> mg.Panel:
+    """A vintage ends at its origin, even if the series kept from it are all late."""
+    return panel.with_levels(panel.levels.reindex(pd.period_range(panel.periods[0], end)))
 
 
 def _end(origin: pd.Period, panel: mg.Panel) -> pd.Period:
@@ -58,4 +62,4 @@ def in_real_time(panels: Sequence[mg.Panel], latest: mg.Panel, recipe: Recipe) -
             f"These series have no vintages, so every origin sees them as revised since: {names}."
         )
         latest = attrs.evolve(latest, notes=(*latest.notes, note))
-    return mg.Vintages.of(latest, releases)
+    return mg.Vintages.of(_until(max(latest.periods[-1], *releases), latest), releases)

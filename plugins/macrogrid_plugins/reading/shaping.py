@@ -64,7 +64,7 @@ class Shaping:
         levels = panel.levels.copy() if self.derive else panel.levels
         for name, formula in self.derive.items():
             if (values := self._if_there(derived, formula, levels)) is not None:
-                levels = levels.assign(**{name: values})
+                levels[name] = values
         # A series that a formula replaces no longer has the code of the old one.
         tcodes = panel.tcodes.drop(list(self.derive), errors="ignore")
         descriptions = {**panel.descriptions, **self.derive}
@@ -134,12 +134,9 @@ def _require_one_calendar(panels: Sequence[mg.Panel], frequency: str, aggregatin
 
 def _aggregated(panel: mg.Panel, rules: list[Rule], frequency: str) -> mg.Panel:
     own = [rule for rule in rules if rule.source in panel.levels]
-    made = list(aggregation.aggregated(panel.levels, own, frequency))
-    ends = panel.periods[[0, -1]].asfreq(frequency).asi8
-    periods = span(ends[0], ends[1], frequency)
-    levels = pd.concat([series.reindex(periods).rename(rule.name) for rule, series in made], axis=1)
-    sources = {rule.name: rule.source for rule, _ in made}
-    same = {rule.name: rule.source for rule, _ in made if rule.method in aggregation.KEEPS_MEANING}
+    levels, made = aggregation.aggregated(panel.levels, own, frequency)
+    sources = {rule.name: rule.source for rule in made}
+    same = {rule.name: rule.source for rule in made if rule.method in aggregation.KEEPS_MEANING}
     by_method: dict[str, list[str]] = {}
     for rule in own:
         by_method.setdefault(rule.method, []).append(rule.name)

@@ -17,7 +17,7 @@ from macrogrid_plugins.reading.notation import Notation
 from macrogrid_plugins.reading.shaping import Shaped
 from macrogrid_plugins.reading.spreading import spread
 from macrogrid_plugins.reading.table import Table
-from macrogrid_plugins.reading.vintages import is_dated, read_vintages
+from macrogrid_plugins.reading.vintages import is_dated, read_vintages, undated_name
 
 
 @attrs.frozen(kw_only=True)
@@ -77,6 +77,13 @@ class FileSource(TableSource):
         except (LookupError, ValueError):
             raise mg.unknown("encoding", self.encoding, ENCODINGS) from None
 
+    @property
+    def reading_settings(self) -> str:
+        """The settings that bear on `read`, wherever the file may be."""
+        return repr(
+            (self.FORMAT, self.hints, self.select, self.frequency, self.sheet, self.encoding)
+        )
+
     def load(self) -> mg.Panel:
         path = Path(self.data).expanduser()
         with blamed_on(str(path)):
@@ -84,13 +91,13 @@ class FileSource(TableSource):
         if len(documents) == 1 and not path.is_dir():
             return self.shaped(self.read(documents[0]))
         vintages = [document for document in documents if is_dated(document)]
-        if not vintages:
+        if len(set(map(undated_name, vintages))) != 1:
             raise mg.MacrogridError(
-                f"{path} holds no vintages, whose names give their dates as 2018-01.csv does. To "
-                "join files, list them. It holds: "
+                f"{path} is not a set of vintages, whose names differ only in a date, as in "
+                "gdp_2018-01.csv. To join files, list them. It holds: "
                 f"{mg.listing(document.name for document in documents) or 'nothing'}."
             )
-        return self.shaped(read_vintages(vintages, self.read))
+        return self.shaped(read_vintages(vintages, self.read, self.reading_settings))
 
     def read(self, document: Document) -> mg.Panel:
         """One file's selected series, at the file's own frequency."""

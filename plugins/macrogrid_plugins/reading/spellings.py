@@ -1,6 +1,7 @@
 """The ways in which one period is written."""
 
 import datetime
+import functools
 import re
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ class Spelled(NamedTuple):
     """The numbers in a period's text. What they mean may depend on the rest of the column.
 
     `form` is Y, Q, M or D (year, then quarter or month, then day), or one of the open forms:
-    `part` (2019-1), `decimal` (2019.1), `digits` (20194 or a spreadsheet's day count), and `/` or
+    `?` (2019-1), `.` (2019.1), `#` (20194 or a spreadsheet's day count), and `/` or
     `-` (1/2/2019, with the first two numbers as `part` and `day`). A year may lack its century.
     """
 
@@ -46,8 +47,17 @@ _PIECES = {
     "S": r"[-/.:_ ]?",
     "T": r"(?:[t ]\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m| ?z| ?[-+]\d\d:?\d\d)?)?",
 }
+
+
+def _compiled(pattern: str) -> re.Pattern[str]:
+    """The pattern, with an empty group for a part or day that it lacks."""
+    pattern = pattern.format(**_PIECES)
+    lacking = [f"(?P<{name}>)" for name in ("part", "day") if f"<{name}>" not in pattern]
+    return re.compile(pattern + "".join(lacking), re.ASCII)
+
+
 _PATTERNS = [
-    (form, re.compile(pattern.format(**_PIECES), re.ASCII))
+    (form, _compiled(pattern))
     for form, pattern in (
         ("/", "{P}/{D}/{y}{T}"),
         ("D", "{Y}[-/.]{P}[-/.]{D}{T}"),
@@ -55,10 +65,10 @@ _PATTERNS = [
         ("Q", "{y}{S}[qkt]{P}"),
         ("M", "{Y}{S}m{P}"),
         ("Y", r"(?:yr|fy ?)?{Y}(?:\.0| ?年| \[yr\d+\])?"),
-        ("part", "{Y}[-/:_ ](?P<part>[1-4])"),
-        ("decimal", r"{Y}\.(?P<part>\d)"),
+        ("?", "{Y}[-/:_ ](?P<part>[1-4])"),
+        (".", r"{Y}\.(?P<part>\d)"),
         ("M", r"{Y}\.?(?P<part>0[1-9]|1[0-2])"),
-        ("digits", r"(?P<year>[1-7]\d{{4}})(?:\.0)?"),
+        ("#", r"(?P<year>[1-7]\d{{4}})(?:\.0)?"),
         ("D", r"{Y}(?P<part>0[1-9]|1[0-2])(?P<day>[0-3]\d)"),
         ("D", r"{D}\. ?{P}\. ?{y}{T}"),
         ("-", "{P}-{D}-{y}{T}"),
@@ -80,19 +90,21 @@ _PATTERNS = [
 _PROVISIONAL = re.compile(r" ?(\*+|\([a-z]\))$")
 
 
+@functools.lru_cache(maxsize=4096)  # Vintages repeat their dates.
 def spelled(text: str) -> Spelled | None:
     """How `text` spells a period, or None."""
     if len(text) > 40:
         return None
     text = text.lower()
-    if text.endswith(("*", ")")):
+    if text[-1:] in "*)":
         text = _PROVISIONAL.sub("", text)
     for form, pattern in _PATTERNS:
         if match := pattern.fullmatch(text):
-            found = match.groupdict()
-            part = found.get("part", "1")
-            numbers = int(found["year"]), _NAMED.get(part) or int(part), int(found.get("day", 1))
-            return _week(*numbers[:2]) if form == "W" else Spelled(form, *numbers)
+            year, part, day = match.group("year", "part", "day")
+            number = _NAMED.get(part) or int(part or 1)
+            if form == "W":
+                return _week(int(year), number)
+            return Spelled._make((form, int(year), number, int(day or 1)))
     return None
 
 

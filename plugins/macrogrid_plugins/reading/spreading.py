@@ -1,5 +1,6 @@
 """From a table to a panel: one named series for each combination of labels."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,8 +8,11 @@ import pandas as pd
 
 import macrogrid as mg
 from macrogrid_plugins.reading import limits, words
+from macrogrid_plugins.reading.notation import MISSING
 from macrogrid_plugins.reading.periods import span
 from macrogrid_plugins.reading.table import Dimension, Table
+
+_CODE = re.compile(r"([1-7１-７])(?:[.,]0*)?(?:[eE]\+?0+)?")
 
 
 def spread(table: Table, fallback_name: str) -> mg.Panel:
@@ -63,12 +67,12 @@ def _names(headings: Dimension | None, keys: list[Dimension], fallback: str) -> 
         parts.insert(0, headings)
     if not parts:
         selected = [key for key in naming if len(key.labels) > 1]
-        parts = [key for key in naming if key.name in words.INDICATOR][:1]
+        parts = [key for kind in words.INDICATORS for key in naming if key.name in kind][:1]
         parts = parts or next((some for some in (selected, naming) if len(some) == 1), [])
     if not parts:
         return [fallback] * len((headings or keys[0]).codes)
     labels = zip(*(part.texts() for part in parts), strict=True)
-    return [".".join(filter(None, some)) or fallback for some in labels]
+    return [words.tidy(".".join(filter(None, some))) or fallback for some in labels]
 
 
 def _placed(table: Table, slots: mg.Positions, size: int, names: list[str], count: int) -> mg.Array:
@@ -114,10 +118,9 @@ def _tcodes(about: dict[str, list[str]], names: list[str]) -> dict[str, int]:
     written = next((row for label, row in about.items() if label in words.TCODES), [])
     codes = {}
     for name, text in zip(names, written, strict=False):
-        whole, _, decimals = text.replace(",", ".").upper().removesuffix("E+00").partition(".")
-        if whole in list("1234567") and not decimals.strip("0"):
-            codes[name] = int(whole)
-        elif text:
+        if code := _CODE.fullmatch(text):
+            codes[name] = int(code[1])
+        elif text.lower() not in MISSING:
             raise mg.MacrogridError(
                 f"The transformation code of {name} is {words.quoted(text)}, not 1 to 7."
             )

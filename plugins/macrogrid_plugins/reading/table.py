@@ -1,5 +1,6 @@
 """Numbers with their periods and labels, from which series are selected and named."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -10,6 +11,10 @@ import pandas as pd
 import macrogrid as mg
 from macrogrid_plugins.reading.periods import FREQUENCIES, Periods
 from macrogrid_plugins.reading.words import folded
+
+
+def _loosely(label: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split()).removesuffix(".")
 
 
 @attrs.frozen(eq=False)
@@ -45,13 +50,24 @@ class Dimension:
     def present(self) -> list[str]:
         return [self.labels[code] for code in pd.unique(self.codes)]
 
+    def without_slips(self) -> "Dimension":
+        """A rare spelling that differs from a common one only as `si.` does from `SI` joins it."""
+        counts = np.bincount(self.codes, minlength=len(self.labels))
+        usual: dict[str, int] = {}
+        meant = np.arange(len(self.labels))
+        for code in np.argsort(-counts, kind="stable").tolist():
+            common = usual.setdefault(_loosely(self.labels[code]), code)
+            if 2 * counts[code] < counts[common]:
+                meant[code] = common
+        return attrs.evolve(self, codes=meant[self.codes])
+
     def holds(self, label: str | int) -> mg.Mask:
         """Which items have the label. Case, or a number's leading zeros, count only if need be."""
         wanted = str(label)
         found = np.array([text == wanted for text in self.labels])
         if not found.any():
-            loose = wanted.casefold().lstrip("0")
-            found = np.array([text.casefold().lstrip("0") == loose for text in self.labels])
+            loose = _loosely(wanted).lstrip("0")
+            found = np.array([_loosely(text).lstrip("0") == loose for text in self.labels])
         return np.asarray(found[self.codes])
 
 

@@ -5,6 +5,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from typing import Protocol
 
 import attrs
 import pandas as pd
@@ -13,11 +14,19 @@ import macrogrid as mg
 from macrogrid_plugins.reading.documents import Document, blamed_on
 
 Read = Callable[[Document], mg.Panel]
-LastPeriod = Callable[[bytes], pd.Period | None]
 
 _DATE = re.compile(
     r"(?<!\d)((?:19|20)\d\d)[-_.]?(rev-|m|q)?(0[1-9]|1[0-2]|(?<=[mq])[1-9])(?:[-_.]?([0-3]\d))?(?!\d)"
 )
+
+
+class Scout(Protocol):
+    """Knows a publisher's layout well enough to place a file without parsing it."""
+
+    def is_vintage(self, document: Document, content: bytes) -> bool: ...
+
+    def last_period(self, content: bytes) -> pd.Period | None:
+        """Where the file ends, or None if that takes a full reading."""
 
 
 def release_date(name: str) -> tuple[int, int, int] | None:
@@ -32,6 +41,11 @@ def is_dated(document: Document) -> bool:
     return release_date(document.name) is not None
 
 
+def undated_name(document: Document) -> str:
+    """What the names of one panel's vintages have in common."""
+    return _DATE.sub("", document.stem.lower())
+
+
 @attrs.frozen
 class _Release:
     read: Read
@@ -44,7 +58,7 @@ class _Release:
         if panel.periods[-1] != self.origin:
             raise mg.MacrogridError(
                 f"{self.document.name} ends in {panel.periods[-1]}, not in {self.origin} as its "
-                "first and last lines said. Sort its rows by date."
+                "last lines said. Sort its rows by date."
             )
         return panel
 
@@ -63,32 +77,33 @@ def contents(documents: Sequence[Document]) -> Iterator[tuple[Document, bytes]]:
 
 
 def read_vintages(
-    documents: Sequence[Document], read: Read, last_period: LastPeriod = lambda content: None
+    documents: Sequence[Document], read: Read, settings: str, scout: Scout | None = None
 ) -> mg.Vintages:
-    """`last_period` tells where a file ends without parsing all of it, or None if it cannot."""
+    """`settings` is whatever, besides its content, decides the panel that a file gives."""
     undated = (9999, 0, 0)  # current.csv
     in_order = sorted(documents, key=lambda document: release_date(document.name) or undated)
-    latest = read(in_order[-1])
-    releases: dict[pd.Period, mg.Vintage] = {}
+    found = []
     for document, content in contents(in_order):
-        origin = last_period(content) or read(document).periods[-1]
-        if origin.freq != latest.periods.freq:
-            raise mg.MacrogridError(f"{document.name} and {in_order[-1].name} differ in frequency.")
-        if origin > latest.periods[-1]:
-            raise mg.MacrogridError(
-                f"{document.name} runs to {origin}, but {in_order[-1].name}, which by its name is "
-                f"the newest vintage, stops in {latest.periods[-1]}."
-            )
-        if origin not in releases:
-            digest = f"{len(content)}-{zlib.crc32(content):08x}-{_settings_digest(read)}"
-            release = _Release(read, document, origin, digest)
-            releases[origin] = mg.Vintage(document.stem, digest, release)
-    return mg.Vintages.of(latest, releases)
+        if scout is None or scout.is_vintage(document, content):
+            origin = (scout and scout.last_period(content)) or read(document).periods[-1]
+            digest = f"{len(content)}-{zlib.crc32(content):08x}-{zlib.crc32(settings.encode()):08x}"
+            found.append(_Release(read, document, origin, digest))
+    if not found:
+        raise mg.MacrogridError(
+            f"There are no vintages among {mg.listing(d.name for d in in_order)}."
+        )
+    for release in found:
+        _require_older(release, found[-1])
+    releases = {one.origin: mg.Vintage(one.document.stem, one.digest, one) for one in found[::-1]}
+    return mg.Vintages.of(found[-1](), releases)
 
 
-def _settings_digest(read: Read) -> str:
-    """The same file gives another panel under other settings, but not from another folder."""
-    source = getattr(read, "__self__", None)
-    settings = attrs.asdict(source) if attrs.has(type(source)) else {}
-    kept = {name: value for name, value in settings.items() if name not in ("data", "timeout")}
-    return f"{zlib.crc32(repr(kept).encode()):08x}"
+def _require_older(release: _Release, newest: _Release) -> None:
+    name, newest_name = release.document.name, newest.document.name
+    if release.origin.freq != newest.origin.freq:
+        raise mg.MacrogridError(f"The vintages {name} and {newest_name} differ in frequency.")
+    if release.origin > newest.origin:
+        raise mg.MacrogridError(
+            f"{name} runs to {release.origin}, but {newest_name}, which by its name is the newest "
+            f"vintage, stops in {newest.origin}."
+        )

@@ -1,11 +1,22 @@
 """The words by which publishers say what a row or column holds."""
 
+import functools
 import re
+import unicodedata
 
 
+@functools.lru_cache(maxsize=2048)
 def folded(name: str) -> str:
     """A name without its case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    name = name.casefold()
+    return name if name.isalnum() else re.sub(r"[\W_]+", "", name)
+
+
+def tidy(label: str) -> str:
+    """A label on one line, as it would be typed."""
+    if label.isascii() and label.isprintable():
+        return label
+    return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", unicodedata.normalize("NFC", label)).strip()
 
 
 def quoted(text: str) -> str:
@@ -44,7 +55,12 @@ REMARK = Words(
     "(obs|observation)?(flags?(codes?|andfootnotes)?|(conf|confidentiality)?status(flag)?.*)|"
     "(foot)?notes?|comments?|remarks?|lastupdated?|obsconf|shortname|stknme|备注"
 )
-INDICATOR = Words("(indicator|series|variable|naitem|measures?|meritve)(code|id|name)?|name")
+# Dimensions whose label can name a series, the best first.
+INDICATORS = (
+    Words("(indicator|series|variable|naitem)(code|id|name)?|name"),
+    Words("measures?|meritve"),
+)
+COUNTER = Words("|unnamed0|index|id|no|row")
 TCODES = Words("transform(ation)?s?(codes?)?|tcodes?")
 # Rows under a header that describe the series.
 ABOUT = Words("factors|units?|frequency|source|group|description|没有单位|单位|频率|指标id|来源")

@@ -20,14 +20,15 @@ _REFERENCE = re.compile(rb"""\br=["']([A-Z]{1,7})(\d{1,12})["']""")
 
 def sheet_grid(content: bytes, sheet: str | None = None, rows: int | None = None) -> Grid:
     """The named sheet, or the first that holds data."""
-    if content.startswith(b"PK"):
-        _check_size(content)
+    has_errors = content.startswith(b"PK") and _scan(content)
     try:
         cells, notes = _cells(content, sheet, rows)
     except (mg.MacrogridError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # The library reports some damage as a Rust panic.
         raise mg.MacrogridError(f"The workbook is damaged or locked ({error}).") from None
+    if has_errors:
+        notes += ("Cells with an error such as #DIV/0! or #N/A were read as missing.",)
     texts = pa.array([[_text(cell) for cell in row] for row in cells], pa.list_(pa.string()))
     return attrs.evolve(Grid.of(texts), notes=notes)
 
@@ -39,15 +40,20 @@ def _cells(content: bytes, sheet: str | None, rows: int | None) -> tuple[Any, tu
         raise mg.unknown("sheet", sheet, names)
     wanted = [sheet] if sheet else [name for name in names if name not in words.SIDE_SHEET] or names
     for position, name in enumerate(wanted):
-        if cells := book.get_sheet_by_name(name).to_python(skip_empty_area=False, nrows=rows):
+        page = book.get_sheet_by_name(name, load_merged_cells=False)
+        if cells := page.to_python(skip_empty_area=False, nrows=rows):
             others = mg.listing(wanted[position + 1 :])
             note = f"Read the sheet {name!r}. Set sheet for another: {others}."
             return cells, (note,) if others else ()
     return [], ()
 
 
-def _check_size(content: bytes) -> None:
-    """A sheet is held as a rectangle, so one far cell in a small file can fill the memory."""
+def _scan(content: bytes) -> bool:
+    """Refuse a workbook that is too large, and say whether some cell holds an error.
+
+    A sheet is held as a rectangle, so one far cell in a small file can fill the memory.
+    """
+    has_errors = False
     with unpacking(), zipfile.ZipFile(io.BytesIO(content)) as archive:
         parts = archive.infolist()
         size = sum(part.file_size for part in parts)
@@ -58,11 +64,13 @@ def _check_size(content: bytes) -> None:
             height, letters = 0, set()
             with archive.open(part) as stream:
                 while chunk := stream.read(1 << 22):
+                    has_errors |= b' t="e"' in chunk
                     found = _REFERENCE.findall(chunk)
                     height = max([height, *map(int, {row for _, row in found})])
                     letters |= {column for column, _ in found}
             width = max(map(_column_number, letters), default=0)
             limits.at_most(height * width, limits.SHEET_CELLS, "cells up to a sheet's last one")
+    return has_errors
 
 
 def _column_number(letters: bytes) -> int:

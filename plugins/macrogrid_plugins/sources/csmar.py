@@ -38,6 +38,10 @@ class Csmar(FileSource):
     def confidence(cls, data: Any) -> float:
         return 0.7 * mentions(data, *_COLUMNS, *_LABELS)
 
+    @property
+    def reading_settings(self) -> str:
+        return f"{super().reading_settings} {self.zeros}"
+
     def table(self, document: Document) -> Table:
         grid = self.grid(document)
         table = self.table_in(grid)

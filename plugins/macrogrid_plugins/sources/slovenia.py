@@ -1,4 +1,5 @@
 import functools
+import re
 import tomllib
 from importlib import resources
 from pathlib import Path
@@ -8,7 +9,7 @@ import attrs
 
 import macrogrid as mg
 from macrogrid_plugins.reading.documents import Document
-from macrogrid_plugins.reading.files import has_phrase, mentions
+from macrogrid_plugins.reading.files import has_phrase, heads, mentions
 from macrogrid_plugins.reading.px import read_px
 from macrogrid_plugins.reading.source import FileSource
 from macrogrid_plugins.reading.table import Table
@@ -44,9 +45,9 @@ class Slovenia(FileSource):
     def confidence(cls, data: Any) -> float:
         if isinstance(data, Path) and (data.suffix.lower() == ".px" or mentions(data, *_PX_WORDS)):
             return 0.8
-        # Short names may be part of other words, so the longer ones tell.
-        names = [name for name in _known_series() if len(name) > 4]
-        return 0.4 * mentions(data, *_SISTAT_WORDS, *names)
+        starts = (head[:1500].replace(b"\0", b"").decode("latin_1") for head in heads(data))
+        names = {name for start in starts for name in re.findall(r"\w+", start)}
+        return 0.4 * bool(names & _known_series().keys() or mentions(data, *_SISTAT_WORDS))
 
     def table(self, document: Document) -> Table:
         if _is_px(document):

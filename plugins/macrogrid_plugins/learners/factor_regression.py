@@ -126,7 +126,7 @@ class FactorRegression(LinearLearner):
 
     @abstractmethod
     def extractor(self, sample: Sample, count: int) -> Callable[[float], FactorSets]:
-        """From a kept share to the first `count` factors, with what all shares have in common done."""
+        """From a kept share to the first `count` factors. What shares have in common is done once."""
 
     def space(self) -> mg.Space:
         space = {}
@@ -138,6 +138,11 @@ class FactorRegression(LinearLearner):
         if self.regression == "lasso" and self.share is None:
             space["share"] = PENALTIES
         return space
+
+    def leading(self, task: mg.Task, label: int, count: int) -> FactorSets:
+        """The first `count` factors, however many the regression uses."""
+        [keep] = self._axes({})["keep"]
+        return self.extractor(self.sample(task, label), count)(keep)
 
     def fit(self, task: mg.Task, label: int) -> FactorFit:
         [keep], [factors], [share] = self._axes({}).values()

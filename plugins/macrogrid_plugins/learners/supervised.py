@@ -1,4 +1,4 @@
-"""Screening, scaling and principal components: the steps of which `ssrf` and others are settings."""
+"""Screening, scaling and principal components: the steps behind `ssrf` and its relatives."""
 
 from collections.abc import Callable
 from typing import Annotated, Literal
@@ -18,7 +18,7 @@ KEPT_SHARES = (0.1, 0.2, 0.5, 0.75, 1.0)
 
 
 class Supervised(FactorRegression):
-    """With these values the steps are plain PCA. A learner makes settings of those that it varies."""
+    """With these values the steps are plain PCA. A learner makes settings of those it varies."""
 
     __slots__ = ()
 

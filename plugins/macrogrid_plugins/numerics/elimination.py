@@ -138,7 +138,7 @@ def follow_path(
     trail: Keys,
     path: int,
 ) -> tuple[mg.Positions, float]:
-    """The members and RSS at the end of the path that opens at `first`. It changes no input but `trail`.
+    """The members and RSS at the end of the path that opens at `first`. It changes only `trail`.
 
     `squared_t` has the critical value for each number of members, and `most_squares` the RSS at
     which the Wald test rejects, for each number of drops. `trail` has a hash of where each path

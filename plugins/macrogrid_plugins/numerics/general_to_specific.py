@@ -1,4 +1,4 @@
-"""General-to-specific selection: many paths of deletions, and blocks where candidates are too many."""
+"""General-to-specific selection: many paths of deletions, and blocks for many candidates."""
 
 import functools
 import math
@@ -9,6 +9,7 @@ import numpy as np
 
 import macrogrid as mg
 from macrogrid_plugins.numerics.elimination import (
+    COLLINEAR,
     EXACT_FIT,
     Keys,
     follow_path,
@@ -19,6 +20,8 @@ from macrogrid_plugins.numerics.elimination import (
 
 #: A general model has at most this many regressors for each row.
 FULLEST = 0.8
+#: A search in blocks ends after this many rounds without a better model.
+PATIENCE = 5
 DIAGNOSTICS = ("autocorrelation", "ARCH")
 
 #: A model's columns, in ascending order.
@@ -103,22 +106,23 @@ class Selector:
         return Selection(best, tuple(np.compress(fails, DIAGNOSTICS).tolist()))
 
     def search_blocks(self, blocks: Sequence[Sequence[int]]) -> Selection:
-        """Search each block with the survivors kept in, and then the survivors.
+        """Search each block with the last round's survivors kept in, and then the union of all.
 
-        A signal in a late block can hide one in an early block, so this is repeated. Noise would
-        gain something at each round, so a round stands only if it lowers the extended BIC.
+        Signals in other blocks can hide a block's own, so there are several rounds. Noise would
+        gain something in each, so the round of least extended BIC stands.
         """
-        best, least = Selection((), ()), np.inf
-        while True:
-            survivors = best.members
-            for block in blocks:
-                survivors = self.search(
-                    block, self._at_most(survivors, self.room - len(block))
-                ).members
-            found = self.search(survivors)
-            if (criterion := self._extended_bic(found.members)) >= least:
-                return best
-            best, least = found, criterion
+        last = best = Selection((), ())
+        least, idle = np.inf, 0
+        while idle < PATIENCE:
+            kept = self._at_most(last.members, self.room - max(map(len, blocks)))
+            union = set[int]().union(*(self.search(block, kept).members for block in blocks))
+            before, last = last, self.search(self._at_most(tuple(sorted(union)), self.room))
+            idle += 1
+            if (criterion := self._extended_bic(last.members)) < least:
+                best, least, idle = last, criterion, 0
+            if last.members == before.members:
+                break
+        return best
 
     def _terminals(
         self, general: Fit, kept: Members, limits: mg.Array
@@ -141,23 +145,33 @@ class Selector:
         if cut.squares <= most_squares[weak.sum()] and passes(cut.residuals, lags, limits):
             yield _members(cut.members), cut.squares
 
-    def _at_most(self, survivors: Members, count: int) -> Members:
-        """Makes room for a block: by searching the survivors, and then by keeping the strongest."""
-        if len(survivors) > count:
-            survivors = self.search(survivors).members
-        if len(survivors) > count:
-            fit = self.fit(survivors)
-            survivors = _members(fit.members[np.argsort(-fit.squared_t)[:count]])
-        return survivors
+    def _at_most(self, members: Members, count: int) -> Members:
+        """The `count` of `members` that lower the RSS most when they are added one by one."""
+        if len(members) <= count:
+            return members
+        columns, chosen = self.columns[list(members)], []
+        for _ in range(count):
+            sizes = np.einsum("ij,ij->i", columns, columns)
+            gains = (columns @ self.label) ** 2 / np.where(sizes > COLLINEAR, sizes, np.inf)
+            if not gains.any():
+                break
+            chosen.append(members[best := int(gains.argmax())])
+            columns -= np.outer(columns @ columns[best] / sizes[best], columns[best])
+        return tuple(sorted(chosen))
 
     def _bic(self, squares: float, size: int) -> float:
         rows = len(self.label)
         return rows * math.log(max(squares, EXACT_FIT) / rows) + size * math.log(rows)
 
     def _extended_bic(self, members: Members) -> float:
-        """Chen and Chen's criterion, which also charges for the number of models of this size."""
+        """Chen and Chen's criterion, which also charges for the number of models of this size.
+
+        The charge grows as the degrees of freedom run out, lest a model that fits every row win.
+        """
+        fit, rows = self.fit(members), len(self.label)
         models = math.comb(len(self.columns), len(members))
-        return self._bic(self.fit(members).squares, len(members)) + 2 * math.log(models)
+        charge = len(members) * math.log(rows) + 2 * math.log(models)
+        return self._bic(fit.squares, 0) + charge * rows / fit.freedom
 
 
 def _members(columns: mg.Positions) -> Members:

@@ -50,7 +50,9 @@ class Factors:
     #: The columns that passed the screen, and their loadings as [kept, factor].
     kept: mg.Positions
     loadings: mg.Array
-    #: Every nonzero eigenvalue of the covariance of the panel that they were taken from.
+    #: The share of their panel's variance that each explains.
+    shares: mg.Array
+    #: Every nonzero eigenvalue of that panel's covariance, for a criterion to count them by.
     eigenvalues: mg.Array
 
 
@@ -106,11 +108,12 @@ def principal(sample: Sample, kept: mg.Positions, scales: mg.Array, count: int) 
     weights = np.zeros((sample.z.shape[1], loadings.shape[1]))
     for columns, scale in by_lag:
         weights[columns] += scale[:, None] * loadings
-    return Factors(weights, sample.chains[0, kept], loadings, components.variances)
+    shares = components.variances[:count] / components.variances.sum()
+    return Factors(weights, sample.chains[0, kept], loadings, shares, components.variances)
 
 
 def partial_least_squares(sample: Sample, count: int) -> Factors:
-    """Up to `count` components, each covarying most with what the earlier ones leave of the label."""
+    """Up to `count` components, each covarying most with what earlier ones leave of the label."""
     kept = sample.chains[0]
     z, left = sample.z[:, kept], sample.y.copy()
     scores = np.zeros((min(count, *z.shape), len(z)))
@@ -130,4 +133,5 @@ def partial_least_squares(sample: Sample, count: int) -> Factors:
         left -= (scores[made] @ left) * scores[made]
         made += 1
     loadings = z.T @ scores[:made].T
-    return Factors(weights[:made].T, kept, loadings / np.linalg.norm(loadings, axis=0), np.empty(0))
+    lengths = np.linalg.norm(loadings, axis=0)
+    return Factors(weights[:made].T, kept, loadings / lengths, lengths**2 / z.size, np.empty(0))

@@ -1,5 +1,7 @@
 """A feature set with the earlier values of its columns, for learners that look along each one."""
 
+import re
+
 import attrs
 import numpy as np
 
@@ -8,6 +10,11 @@ import macrogrid as mg
 
 def _marked(name: str, lag: int) -> str:
     return f"{name}(-{lag})" if lag else name
+
+
+def is_earlier(name: str) -> bool:
+    """Whether a column is one that `WithLags` has added."""
+    return re.search(r"\(-\d+\)$", name) is not None
 
 
 @attrs.frozen

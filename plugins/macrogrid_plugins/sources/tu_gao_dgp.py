@@ -2,10 +2,16 @@ from typing import Annotated, Literal, NamedTuple
 
 import attrs
 import numpy as np
+import pandas as pd
 from annotated_types import Ge, Le
 
 import macrogrid as mg
-from macrogrid_plugins.sources.simulated import Observations, Predictors, simulated_panel
+from macrogrid_plugins.sources.simulated import (
+    Observations,
+    Predictors,
+    periods_of,
+    simulated_panel,
+)
 
 Strength = Annotated[float, Ge(0), Le(1)]
 
@@ -47,19 +53,29 @@ class TuGaoDgp(mg.Simulation):
         if self.strengths is not None and len(self.strengths) != count:
             raise ValueError(f"design {self.design} has {count} factors: give {count} strengths.")
 
-    def truth(self, rng: np.random.Generator) -> tuple[mg.Array, mg.Array]:
-        """What drives the next outcome in the panel drawn from `rng`, as [period, driver], and slopes."""
-        return self._drivers(rng)[1:], np.array(DESIGNS[self.design].slopes, dtype=float)
+    def truth(self, rng: np.random.Generator) -> tuple[pd.DataFrame, mg.Array]:
+        """What drives the next outcome in the panel that `rng` draws, and its slopes."""
+        drivers = self._drivers(self._stream(rng))[1:]
+        slopes = np.array(DESIGNS[self.design].slopes, dtype=float)
+        return pd.DataFrame(drivers, periods_of(drivers)), slopes
 
     def draw(self, rng: np.random.Generator) -> mg.Panel:
-        design, width = DESIGNS[self.design], self.predictors
+        design, width, rng = DESIGNS[self.design], self.predictors, self._stream(rng)
         drivers, count = self._drivers(rng), len(design.sizes)
         y = drivers[:-1] @ design.slopes + rng.standard_normal(len(drivers) - 1)
-        strengths = np.array(self.strengths or (1,) * count, dtype=float)
-        deviations = np.sqrt(width ** (strengths - 1) * design.sizes)
+        deviations = np.sqrt(width ** (self._exponents - 1) * design.sizes)
         loadings = deviations[:, None] * rng.standard_normal((count, width))
         noise = rng.uniform(*design.noise, width) * rng.standard_normal((len(y), width))
         return simulated_panel(y, drivers[1:, :count] @ loadings + noise, ["predictors"] * width)
+
+    @property
+    def _exponents(self) -> mg.Array:
+        return np.array(self.strengths or (1,) * len(DESIGNS[self.design].sizes), dtype=float)
+
+    def _stream(self, rng: np.random.Generator) -> np.random.Generator:
+        """Its own for each design. Two with the same outcomes would be ranked as one contest."""
+        key = [self.design, self.predictors, *np.round(1e6 * self._exponents).astype(int)]
+        return np.random.default_rng([rng.integers(2**63), *key])
 
     def _drivers(self, rng: np.random.Generator) -> mg.Array:
         """The factors, with their lags if the target has those, from a period before the panel."""

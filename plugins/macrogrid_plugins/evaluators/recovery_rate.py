@@ -1,0 +1,50 @@
+"""Whether the lasso keeps the factors that matter, and no others."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+import attrs
+import numpy as np
+
+import macrogrid as mg
+from macrogrid_plugins.evaluators.against_truth import AgainstTruth, Truth
+from macrogrid_plugins.learners.lasso import Lasso
+from macrogrid_plugins.numerics.folds import shuffled_folds
+from macrogrid_plugins.numerics.penalised import falling
+
+FOLDS = 5
+SHARES = falling(1e-3, 50).values
+
+
+@attrs.frozen
+class RecoveryRate(AgainstTruth):
+    """In a simulation, 1 where the lasso keeps exactly the factors that drive the target, else 0.
+
+    A learner's factors at `origin` are found only up to a rotation, so they are first turned to
+    face the true ones. The lasso on them is cross-validated: `rule` "1se" takes the largest penalty
+    within a standard error of the best, and "min" the best. `found` is 1 where it keeps all that
+    matter, whatever else it keeps. It scores factor learners at horizon 1; the mean over
+    replications is the rate.
+    """
+
+    rule: Literal["1se", "min"] = "1se"
+
+    better = "higher"
+    columns = ("found",)
+
+    def compare(self, estimated: mg.Array, y: mg.Array, truth: Truth) -> Mapping[str, float]:
+        left, _, right = np.linalg.svd(estimated.T @ truth.drivers, full_matrices=False)
+        turned = estimated @ left @ right
+        slopes = Lasso(share=self._share(turned, y)).fit(turned, y)[1]
+        kept, matter = np.abs(slopes) > 1e-9 * np.linalg.norm(y), truth.slopes != 0
+        return {"value": float((kept == matter).all()), "found": float(kept[matter].all())}
+
+    def _share(self, x: mg.Array, y: mg.Array) -> float:
+        search = mg.Search(Lasso(), mg.Task.of(x, y, x[:0]))
+        folds = shuffled_folds(search.task, FOLDS)
+        losses = np.hstack([search.losses([fold], {"share": SHARES}, [0]) for fold in folds])
+        if not np.isfinite(losses).all():
+            raise mg.MacrogridError("There are too few training rows to cross-validate the lasso.")
+        means = losses.mean(axis=1)
+        error = losses[means.argmin()].std(ddof=1) / np.sqrt(len(folds))
+        return float(SHARES[np.argmax(means <= means.min() + error * (self.rule == "1se"))])

@@ -145,5 +145,5 @@ def _fingerprint(result: "Result", report: Report) -> int:
     if today:
         tables = (today.forecasts, today.levels, today.past, today.reasons)
         parts += [pd.util.hash_pandas_object(table, index=False).sum() for table in tables]
-        parts += [today.combiner, *today.notes]
+        parts += [today.combiner, today.benchmark, *today.notes]
     return stable(*parts)

@@ -17,7 +17,7 @@ GREY = "#555555"
 #: Fonts with Chinese, Japanese or Korean letters that Linux, macOS or Windows may have.
 CJK_FONTS = (
     *("Noto Sans CJK SC", "Noto Sans CJK JP", "Source Han Sans SC", "PingFang SC", "Songti SC"),
-    *("Microsoft YaHei", "SimSun", "Malgun Gothic", "Arial Unicode MS", "WenQuanYi Micro Hei"),
+    *("Microsoft YaHei", "Malgun Gothic", "Arial Unicode MS", "WenQuanYi Micro Hei"),
     *("WenQuanYi Zen Hei", "Droid Sans Fallback"),
 )
 

@@ -18,8 +18,8 @@ class Latex(mg.Report):
     """Booktabs tables with significance marks, in a document that compiles as it is.
 
     It has today's headlines, the winners, each target's scores by horizon, the study's own tables
-    and the failures. `document=False` gives the tables alone, for a paper that loads `booktabs`,
-    `longtable` and `array`.
+    and the failures. `document=False` gives the tables alone, for a paper that loads `array`,
+    `booktabs` and `float`.
     """
 
     document: bool = True
@@ -37,7 +37,7 @@ class Latex(mg.Report):
 
 
 def _tables(found: Findings) -> Iterator[Table]:
-    for one in outlook.Outlook.all(found.result.today, found.race.benchmark):
+    for one in outlook.Outlook.all(found.result.today):
         title = f"{one.target}: the forecast from {one.rows['origin'].max()}"
         yield attrs.evolve(one.table(), title=title)
     for league in found.leagues:

@@ -35,19 +35,24 @@ class Outlook:
     target: str
     rows: pd.DataFrame
     today: mg.Today
-    benchmark: str
 
     @classmethod
-    def all(cls, today: mg.Today | None, benchmark: str) -> Iterator["Outlook"]:
+    def all(cls, today: mg.Today | None) -> Iterator["Outlook"]:
         if today is not None:
             for target, rows in today.headlines.groupby("target", sort=False):
-                yield cls(target, rows.sort_values("horizon", kind="stable"), today, benchmark)
+                yield cls(target, rows.sort_values("horizon", kind="stable"), today)
+
+    @cached_property
+    def ends(self) -> pd.DataFrame:
+        """The nearest and the furthest forecast that give a level, with a range if one does."""
+        known = self.rows.dropna(subset="level")
+        known = known.sort_values("level_upper_90", key=pd.isna, kind="stable")
+        known = known.drop_duplicates("horizon").sort_values("horizon")
+        return known.iloc[[0, -1]] if len(known) > 1 else known
 
     @cached_property
     def lead(self) -> pd.Series | None:
-        """The nearest forecast that gives a level."""
-        known = self.rows.dropna(subset="level")
-        return None if known.empty else known.iloc[0]
+        return None if self.ends.empty else self.ends.iloc[0]
 
     @cached_property
     def _places(self) -> int:
@@ -57,6 +62,8 @@ class Outlook:
         return int(max(1 - np.floor(np.log10(size)), 0)) if 0 < size < np.inf else 2
 
     def level(self, value: float) -> str:
+        if pd.isna(value):
+            return ""
         plain = self._places <= 6 and abs(value) < 1e15
         return f"{value:,.{self._places}f}" if plain else mg.display.number(value, 7)
 
@@ -117,13 +124,13 @@ class Outlook:
         if (lead := self.lead) is None or not lead["n"]:
             return ""
         said = []
-        if (gain := verdicts.gain(lead["relative_rmse"])) not in ("", "same"):
-            said.append(f"its errors were {gain} than those of {self.benchmark}")
+        if margin := verdicts.margin(lead["relative_rmse"], self.today.benchmark):
+            said.append(f"its errors were {margin}")
         past = self._of_lead(self.today.past).dropna(subset=["actual", "upper_90"])
         if len(past):
             held = past["actual"].between(past["lower_90"], past["upper_90"]).sum()
             said.append(f"its 90% range held {held:,} of {len(past):,} outcomes")
-        return f"In the backtest at this horizon, {printed.in_words(said)}." if said else ""
+        return f"In the backtest at this horizon, {', and '.join(said)}." if said else ""
 
     def _of_lead(self, table: pd.DataFrame, keys: tuple[str, ...] = tuple(printed.CELL)) -> Any:
         assert self.lead is not None
@@ -132,7 +139,7 @@ class Outlook:
         return table
 
     def reasons(self) -> list[Reason]:
-        """What adds up to the leading change, or to the level of a series that is not differenced."""
+        """What adds up to the leading change, or to the level if the series is not differenced."""
         if (lead := self.lead) is None or not lead["forecast"]:
             return []
         rows = self._of_lead(self.today.reasons)
@@ -165,8 +172,20 @@ class Outlook:
             Column.of("Past errors", map(verdicts.gain, rows["relative_rmse"]), numeric=True),
             Column.of("Weight", weights, numeric=True),
         ]
-        notes = [f"Past errors are beside those of {self.benchmark}."]
+        notes = [f"Past errors are beside those of {self.today.benchmark}."]
         if len(rows) < len(every):
             notes.append(f"These are the {len(rows)} of {len(every):,} with the best record.")
         title = f"What each model says for {self.lead['date']}"
         return Table(title, [Column.of("Model", names)], values, notes)
+
+
+def overview(outlooks: list[Outlook]) -> Table:
+    """Each target's nearest and furthest forecast."""
+    lines = []
+    for one in outlooks:
+        for row in one.ends.to_dict("records"):
+            level, rate = one.level(row["level"]), one.rate(row["year_on_year"], row["kind"])
+            lines.append((one.target, one.when(row), level, one.span(row, 90), rate))
+    rows = pd.DataFrame(lines, columns=["Target", "Date", "Forecast", "90% range", "Year on year"])
+    columns = [Column.of(head, rows[head], numeric=at > 1) for at, head in enumerate(rows)]
+    return Table("", columns[:2], columns[2:], opens=printed.openings(rows["Target"]))

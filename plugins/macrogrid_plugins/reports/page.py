@@ -58,8 +58,8 @@ def _opening(found: Findings, most: int | None = None) -> dict[str, Any]:
         "result": result,
         "about": about,
         "benchmark": found.race.benchmark,
-        "outlooks": list(outlook.Outlook.all(result.today, found.race.benchmark))[:most],
-        "outlook_note": outlook.NOTE,
+        "outlooks": list(outlook.Outlook.all(result.today))[:most],
+        "outlook": outlook,
         "outcomes": [_outcome(one, most) for one in found.leagues],
         "legend": mg.display.legend(league.table, league.scores),
     }

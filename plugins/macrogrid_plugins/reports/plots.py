@@ -61,7 +61,7 @@ def effects(race: mg.Race) -> Iterator[Chart]:
     targets = targets[:MOST_TARGETS]
     table = table[table["target"].isin(targets)]
     names = Axis.of_names([drawing.shortened(target, 18) for target in targets])
-    height = 30 + len(targets) * (14 + 5 * len(horizons))
+    height = max(30 + len(targets) * (12 + 5 * len(horizons)), 110)
     for effect, rows in list(table.groupby("effect", sort=False))[:MOST_EFFECTS]:
         across = Axis.over([0, rows["value"], rows["lower"], rows["upper"]])
         chart = Chart(effect, across, names, height)

@@ -1,4 +1,4 @@
-"""Sets tables in LaTeX, within the width of a page."""
+"""Sets tables in LaTeX, each within a page."""
 
 from collections.abc import Iterator, Sequence
 
@@ -11,10 +11,12 @@ from macrogrid_plugins.reports.tex_text import escaped
 
 #: In characters: the width of a line, the gap between columns, and the least for folded text.
 LINE, GAP, NARROWEST = 102, 2, 12
+#: The lines of a table that fit on a page.
+PAGE = 48
 
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[a4paper,margin=2cm]{geometry}
-\usepackage{array,booktabs,longtable,iftex}
+\usepackage{array,booktabs,float,iftex}
 \ifPDFTeX
   \usepackage[T1]{fontenc}
   \IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}
@@ -22,7 +24,6 @@ _PREAMBLE = r"""\documentclass{article}
   \usepackage{fontspec}
 \fi
 \setlength{\parindent}{0pt}
-\setlength{\LTcapwidth}{\linewidth}
 """
 
 
@@ -33,17 +34,23 @@ def document(title: str, paragraphs: Sequence[str], body: str) -> str:
 
 
 def fragment(remarks: Sequence[str], body: str) -> str:
-    lines = ["Needs \\usepackage{array,booktabs,longtable}.", *remarks]
+    lines = ["Needs \\usepackage{array,booktabs,float}.", *remarks]
     return "".join(f"% {line}\n" for line in lines) + tex_text.stand_ins_for(body) + body
 
 
 def table(whole: Table) -> str:
-    """A table too wide for the page becomes several, which repeat its keys."""
-    if not whole.columns:
-        return ""
+    """A table too wide or too long for a page becomes several, which repeat its keys and heads."""
     parts = [attrs.evolve(whole, values=some) for some in _that_fit(whole)]
-    titles = [whole.title] + [f"{whole.title} (continued)"] * (len(parts) - 1)
-    return "\n".join(map(_set, parts, titles))
+    pages = [page for part in parts for page in _pages(part)]
+    titles = [whole.title] + [f"{whole.title} (continued)"] * len(pages)
+    notes = [rf"{escaped(note)}\par" for note in whole.notes]
+    notes = [r"\par\smallskip\footnotesize", *notes] if notes else []
+    lines = []
+    for title, page in zip(titles, pages, strict=False):
+        caption = rf"\caption{{{escaped(title)}}}\smallskip"
+        lines += [r"\begin{table}[H]\centering\small\setlength{\tabcolsep}{4pt}", caption]
+        lines += [*page, *notes, r"\end{table}", ""]
+    return "\n".join(lines)
 
 
 def _width(column: Column) -> int:
@@ -66,7 +73,7 @@ def _that_fit(whole: Table) -> Iterator[list[Column]]:
     yield taken
 
 
-def _layout(columns: Sequence[Column]) -> str:
+def _folds(columns: Sequence[Column]) -> list[int | None]:
     """The widest columns of text are folded, to the greatest width at which all fit."""
     widths = [(_width(column), column.numeric) for column in columns]
 
@@ -74,31 +81,37 @@ def _layout(columns: Sequence[Column]) -> str:
         return sum(GAP + (width if numeric else min(width, most)) for width, numeric in widths)
 
     most = next((most for most in range(LINE, NARROWEST, -1) if total(most) <= LINE), NARROWEST)
-    folded = rf">{{\raggedright\arraybackslash}}p{{{most / LINE:.3f}\linewidth}}"
-    return "".join("r" if numeric else folded if width > most else "l" for width, numeric in widths)
+    return [None if numeric or width <= most else most for width, numeric in widths]
 
 
-def _set(one: Table, title: str) -> str:
-    columns = one.columns
+def _alignment(column: Column, fold: int | None) -> str:
+    if fold is None:
+        return "r" if column.numeric else "l"
+    return rf">{{\raggedright\arraybackslash}}p{{{fold / LINE:.3f}\linewidth}}"
+
+
+def _pages(one: Table) -> Iterator[list[str]]:
+    columns, folds = one.columns, _folds(one.columns)
     longest = [max((entry.mark for entry in c.entries), key=len, default="") for c in columns]
 
     def line(entries: Sequence[Entry]) -> str:
         return " & ".join(map(_entry, entries, columns, longest)) + r" \\"
 
-    head = [r"\toprule", line([Entry(column.head) for column in columns]), r"\midrule"]
-    rows = [r"\addlinespace " * (at in one.opens) + line(row) for at, row in enumerate(one.rows)]
-    notes = [rf"\noindent{{\footnotesize {escaped(note)}\par}}" for note in one.notes]
-    lines = [
-        r"\begingroup\small\setlength{\tabcolsep}{4pt}",
-        rf"\begin{{longtable}}{{{_layout(columns)}}}",
-        rf"\caption{{{escaped(title)}}} \\",
-        *[*head, r"\endfirsthead", *head, r"\endhead", r"\bottomrule", r"\endfoot"],
-        *rows,
-        r"\end{longtable}",
-        *([r"\vspace{-\LTpost}\smallskip", *notes, r"\bigskip"] if notes else []),
-        r"\endgroup",
-    ]
-    return "\n".join(lines) + "\n"
+    def tabular(rows: list[str]) -> list[str]:
+        begin = rf"\begin{{tabular}}{{{''.join(map(_alignment, columns, folds)) or 'l'}}}"
+        head = line([Entry(column.head) for column in columns])
+        return [begin, r"\toprule", head, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}"]
+
+    rows, height = list[str](), 0.0
+    for at, row in enumerate(one.rows):
+        folded = (cell_len(e.text) // fold for e, fold in zip(row, folds, strict=True) if fold)
+        needed = 1 + max(folded, default=0) + (at in one.opens) / 2
+        if rows and height + needed > PAGE:
+            yield tabular(rows)
+            rows, height = [], 0.0
+        rows.append(r"\addlinespace " * bool(rows and at in one.opens) + line(row))
+        height += needed
+    yield tabular(rows)
 
 
 def _entry(entry: Entry, column: Column, longest_mark: str) -> str:

@@ -9,10 +9,10 @@ import macrogrid as mg
 from macrogrid_plugins.drawing import CJK_FONTS
 
 _SPECIAL = str.maketrans(
-    {letter: "\\" + letter for letter in "#$%&{}"}
+    {letter: "\\" + letter for letter in "#$%&_{}"}
     | {letter: f"{{{letter}}}" for letter in "[]*"}  # The end of the row above would read these.
     | {
-        "_": r"\_\allowbreak{}",
+        "\0": r"\allowbreak{}",
         "\\": r"\textbackslash{}",
         "~": r"\textasciitilde{}",
         "^": r"\textasciicircum{}",
@@ -23,6 +23,7 @@ _SPECIAL = str.maketrans(
         "`": r"\textasciigrave{}",
     }
 )
+_LONG_WORD = re.compile(r"(?=\S{24})(\S{8,16}?[-_=(),/]|\S{16})")
 _LIGATURE = re.compile(r"([-,'])(?=\1)")
 _OTHER_FONTS = ("DejaVu Serif", "DejaVu Sans", "Times New Roman", "Arial")
 _MACROS = ("mgchinese", "mgcjk", "mgother")
@@ -31,8 +32,9 @@ _MACROS = ("mgchinese", "mgcjk", "mgother")
 @functools.lru_cache(maxsize=4096)
 def escaped(text: str) -> str:
     printable = "".join(letter if letter.isprintable() else " " for letter in text)
+    foldable = _LONG_WORD.sub("\\1\0", unicodedata.normalize("NFC", printable))
     parts = []
-    for macro, letters in itertools.groupby(unicodedata.normalize("NFC", printable), _macro):
+    for macro, letters in itertools.groupby(foldable, _macro):
         run = "".join(letters)
         if macro:
             parts.append(rf"\{macro}{{{run}}}")
@@ -85,7 +87,8 @@ def fonts_for(body: str) -> str:
         ]
     lines += [
         r"\else",
-        r"  \newcommand{\mgfont}[2]{\ifdefined#1\else\IfFontExistsTF{#2}{\newfontfamily#1{#2}}{}\fi}",
+        r"  \newcommand{\mgfont}[2]{\ifdefined#1\else",
+        r"    \IfFontExistsTF{#2}{\newfontfamily#1{#2}}{}\fi}",
     ]
     for macro, fonts in zip(_MACROS, (CJK_FONTS, CJK_FONTS, _OTHER_FONTS), strict=True):
         if macro in map(_macro, letters):

@@ -14,6 +14,7 @@ from macrogrid_plugins.reports.printed import CELL, Column, Table, counted
 MOST_TESTED = 1500
 #: How a win stands against the benchmark.
 CLEAR, LUCK, HELD, UNTESTED = "clear", "luck", "held", "untested"
+SAME = "the same"
 Verdict = tuple[str, str]
 
 
@@ -98,10 +99,18 @@ def gain(ratio: float) -> str:
     """A ratio of RMSEs, as in `12% smaller`."""
     if not np.isfinite(ratio):
         return ""
-    size = abs(1 - ratio)
-    return (
-        f"{size:.{int(size < 0.0095)}%} {'smaller' if ratio < 1 else 'larger'}" if size else "same"
-    )
+    if (size := abs(1 - ratio)) < 0.0005:
+        return SAME
+    if ratio > 3:
+        return f"{ratio:,.3g} times as large"
+    return f"{size:.{int(size < 0.0095)}%} {'smaller' if ratio < 1 else 'larger'}"
+
+
+def margin(ratio: float, rival: str) -> str:
+    """As in `12% smaller than those of ar`, or nothing if there is no difference to speak of."""
+    if (words := gain(ratio)) in ("", SAME):
+        return ""
+    return f"{words} {'as' if ratio > 3 else 'than'} those of {rival}"
 
 
 def summary(league: League, best: pd.DataFrame) -> str:
@@ -115,19 +124,19 @@ def _sentences(benchmark: str, best: pd.DataFrame) -> Iterator[str]:
     if len(best) == 1:
         winner = best.iloc[0]
         yield f"The best model was {printed.model_names(best)[0]}."
-        if not winner["benchmark"] and gain(winner["ratio"]) not in ("", "same"):
-            yield f"Its errors were {gain(winner['ratio'])} than those of the benchmark, {benchmark}."
+        if lead := margin(winner["ratio"], f"the benchmark, {benchmark}"):
+            yield f"Its errors were {lead}."
         yield winner["verdict"]
         return
     wins = best["learner"].value_counts()
     shares = [f"{learner} won {count:,}" for learner, count in wins.head(4).items()]
     shares += [f"others won {wins.iloc[4:].sum():,}"] if len(wins) > 4 else []
-    yield f"Of {len(best):,} races, {printed.in_words(shares)}."
-    if gain(typical := best["ratio"].median()) not in ("", "same"):
-        yield (
-            f"In the typical race the winner's errors were {gain(typical)} than those of the "
-            f"benchmark, {benchmark}."
-        )
+    if len(wins) == 1:
+        yield f"All {len(best):,} races were won by {wins.index[0]}."
+    else:
+        yield f"Of {len(best):,} races, {printed.in_words(shares)}."
+    if lead := margin(best["ratio"].median(), f"the benchmark, {benchmark}"):
+        yield f"In the typical race the winner's errors were {lead}."
     counts = best["standing"].value_counts()
     words = {
         CLEAR: "the benchmark is clearly beaten in {}",

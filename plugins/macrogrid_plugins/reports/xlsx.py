@@ -31,18 +31,18 @@ class Xlsx(mg.Report):
     def write(self, result: mg.Result, path: Path) -> None:
         from macrogrid_plugins.reports.workbook import write_workbook
 
-        found, notes, sheets = Findings(result), list[str](), []
+        found, notes = Findings(result), about.notes(result)
         with mg.noting(notes):
-            for name, table in _sheets(found):
-                if len(table) > self.rows:
-                    mg.notice(
-                        f"The sheet {name} is left out: it has {len(table):,} rows, and the limit "
-                        f"is {self.rows:,}. The report csv writes a table of any length."
-                    )
-                elif len(table):
-                    sheets.append((name, table))
-        for note in notes:
-            mg.notice(note)
+            tables = [(name, table) for name, table in _sheets(found) if len(table)]
+        for name, table in tables:
+            if len(table) > self.rows:
+                note = (
+                    f"The sheet {name} is left out: it has {len(table):,} rows, and the limit is "
+                    f"{self.rows:,}. The report csv writes a table of any length."
+                )
+                mg.notice(note)
+                notes.insert(0, note)
+        sheets = [(name, table) for name, table in tables if len(table) <= self.rows]
         write_workbook(path, [("About", _about(found, notes)), *sheets])
 
 
@@ -69,7 +69,7 @@ def _about(found: Findings, notes: list[str]) -> pd.DataFrame:
         ("Timing", about.timing(result)),
         *(("Warning", warning) for warning in about.warnings(result)),
         ("Benchmark", found.race.benchmark),
-        *(("Note", note) for note in [*notes, *about.notes(result)]),
+        *(("Note", note) for note in notes),
         *about.provenance(result).items(),
         *(("Study file", line) for line in about.study_file(result).splitlines() if line),
     ]

@@ -1,0 +1,91 @@
+import attrs
+import pytest
+
+import macrogrid as mg
+from macrogrid import reporting
+from races import noisy
+from stored import result_from, store
+
+REPORT = '''
+import attrs
+import macrogrid as mg
+
+@attrs.frozen
+class Plain(mg.Report):
+    """Writes the run's name, and a second file beside it."""
+
+    suffixes = (".txt", ".csv")
+
+    def write(self, result, path):
+        path.write_text(result.manifest["name"])
+        path.with_suffix(".log").write_text("done")
+'''
+
+
+@attrs.frozen
+class Halting(mg.Report):
+    def write(self, result, path):
+        path.write_text("half")
+        raise KeyError("oops")
+
+
+@pytest.fixture
+def run(tmp_path):
+    return mg.open(store(result_from(noisy(), data=str(tmp_path / "data.csv")), tmp_path / "run"))
+
+
+def test_the_suffix_chooses_the_report_in_any_case(run, tmp_path):
+    assert run.report(tmp_path / "new" / "a.TEX").read_text().startswith(r"\documentclass")
+    with pytest.raises(mg.MacrogridError, match=r"No report writes a.pdf.*\.xlsx"):
+        run.report(tmp_path / "a.pdf")
+
+
+def test_a_strangers_report_is_found_and_a_broken_one_stops_no_other(run, tmp_path, install):
+    install("broken_report", "raise ImportError('no')", "reports", "broken", "Nothing")
+    install("plain_report", REPORT, "reports", "plain", "Plain")
+    assert run.report(tmp_path / "a.txt").read_text() == "made"
+    assert (tmp_path / "a.log").read_text() == "done"
+    with pytest.raises(mg.MacrogridError, match="csv and plain each write"):
+        run.report(tmp_path / "a.csv")
+    assert run.report(tmp_path / "a.csv", "plain").read_text() == "made"
+
+
+def test_a_report_that_fails_leaves_the_old_file_and_nothing_else(run, tmp_path):
+    (old := tmp_path / "a.txt").write_text("old")
+    with pytest.raises(mg.MacrogridError, match="Halting failed: KeyError"):
+        run.report(old, Halting())
+    assert old.read_text() == "old"
+    assert {path.name for path in tmp_path.iterdir()} == {"a.txt", "run"}
+
+
+@pytest.mark.parametrize(
+    "name", ["run/manifest.json", "run/forecasts/a.csv", "run/today", "run", "data.csv", "link.csv"]
+)
+def test_a_store_and_its_data_are_never_written_over(run, tmp_path, name):
+    (tmp_path / "data.csv").write_text("data")
+    (tmp_path / "link.csv").symlink_to(tmp_path / "run/manifest.json")
+    before = {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
+    with pytest.raises(mg.MacrogridError, match=r"stored run|not a file|the study's data"):
+        run.report(tmp_path / name, "csv")
+    assert {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")} == before
+
+
+def test_the_page_is_written_again_only_when_it_would_differ(run):
+    def written(result):
+        before = page.stat().st_mtime_ns if page.exists() else None
+        return reporting.keep_page(result).stat().st_mtime_ns != before
+
+    def with_forecasts(table):
+        return attrs.evolve(run, arrow={**run.arrow, "forecasts": table})
+
+    page, forecasts = run.folder / "report.html", run.arrow["forecasts"]
+    assert written(run)
+    assert not written(mg.open(run.folder))
+    assert not written(with_forecasts(forecasts[::-1]))
+    page.write_text("spoilt")
+    assert written(run)
+    page.unlink()
+    assert written(run)
+    assert written(with_forecasts(result_from(noisy(seed=1)).arrow["forecasts"]))
+    assert written(run)
+    assert written(attrs.evolve(run, manifest=run.manifest | {"notes": ["New."]}))

@@ -59,11 +59,12 @@ def _non_negative(past: mg.Array, actual: mg.Array) -> mg.Array:
     residual, least = actual, np.inf
     while True:
         slopes = np.where(weights > 0, 0, past @ residual)
-        joining = np.argsort(-slopes, kind="stable")[:BATCH]
-        joining = joining[slopes[joining] > 1e-12 * scale**2]
+        joining = np.flatnonzero(slopes > 1e-12 * scale**2)
+        if len(joining) > BATCH:
+            joining = joining[np.argpartition(-slopes[joining], BATCH)[:BATCH]]
         if not len(joining):
             return weights
-        some = np.union1d(np.flatnonzero(weights), joining)
+        some = np.append(np.flatnonzero(weights), joining)
         chosen = past[some].T
         weights[some], size = nnls(chosen / scale, actual / scale, maxiter=50 * len(some))
         if size >= least:  # Rounding alone made them look useful.

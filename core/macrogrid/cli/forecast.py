@@ -31,7 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     from macrogrid.cli import today as show
-    from macrogrid.cli.summary import plain_console, print_summary
+    from macrogrid.cli.run import resumable
+    from macrogrid.cli.summary import plain_console, print_page, print_summary
     from macrogrid.today.api import outlook
     from macrogrid.today.moved import vintages_compared, why_moved
 
@@ -41,7 +42,8 @@ def execute(arguments: argparse.Namespace) -> int:
     old = None if arguments.since == PREVIOUS else arguments.since
     if arguments.since:
         vintages_compared(study, old, arguments.date)  # Bad input is refused before any work.
-    result = outlook(study)
+    with resumable(study):
+        result = outlook(study)
     today, console = result.today, plain_console()
     assert today is not None
     show.print_today(result, today, console)
@@ -50,4 +52,5 @@ def execute(arguments: argparse.Namespace) -> int:
     if arguments.since:
         show.print_moves(why_moved(study, old=old, date=arguments.date), console)
     print_summary(result, console)
+    print_page(result, console)
     return CELLS_FAILED if len(result.failures) else DONE

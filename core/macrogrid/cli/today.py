@@ -33,7 +33,7 @@ def print_today(result: Result, today: Today, console: Console) -> None:
         _print_models(rows, console)
     legend = (
         f"\nThe headline is {today.combiner} of the models. The track record is n errors of the "
-        f"{result.timing} backtest; vs. is their RMSE over that of {result.race.benchmark}."
+        f"{result.timing} backtest; vs. is their RMSE over that of {today.benchmark}."
     )
     console.print(Text(legend, style="dim"))
     for note in today.notes:

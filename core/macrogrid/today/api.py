@@ -36,7 +36,7 @@ def forecast(study: Any = None, /, **keys: Any) -> pd.DataFrame:
         table = _finished(result, ledger, result).forecasts
     else:
         with noting([]):
-            table = forecast_table(newest_round(ledger, result), result.race.benchmark)
+            table = forecast_table(newest_round(ledger, result))
     failed = table[(table["message"] != "") & (table["learner"] != HEADLINE)]
     for message, rows in failed.groupby("message", sort=False):
         notice(f"No forecast from {listing(rows['learner'].unique())}. {message}")
@@ -73,12 +73,14 @@ def _finished(result: Result, ledger: Ledger, newest: Result) -> Today:
     notes: list[str] = []
     with noting(notes):
         today = newest_round(ledger, newest)
-        table = forecast_table(today, result.race.benchmark)
+        table = forecast_table(today)
         tables = {"levels": _levels(today), "past": _past(today), "reasons": reason_table(today)}
     notes = [note for note in notes if note not in result.notes]
     if (table[BOUNDS[0]].isna() & table["forecast"].notna()).any():
         add_notes(notes, ["An interval needs a year of past errors, and at least 8."])
-    made = Today(forecasts=table, **tables, combiner=today.combiner, notes=notes)
+    made = Today(
+        forecasts=table, **tables, combiner=today.combiner, benchmark=today.benchmark, notes=notes
+    )
     if result.folder:
         made.write(Store(result.folder), result.manifest)
     return made

@@ -5,7 +5,7 @@ from typing import Self
 import attrs
 import numpy as np
 
-from macrogrid.contracts.base import Array, Positions
+from macrogrid.contracts.base import Array, Mask, Positions
 
 #: The intervals, in per cent.
 LEVELS = (68, 90)
@@ -16,61 +16,81 @@ HALF_LIFE_YEARS = 0.25
 # In multiples of the size that 80% of errors stay under: the most that one error adds to
 # volatility, and the size past which it is a freak that says nothing of the next one.
 CAP, FREAK = 2.0, 5.0
+#: In like multiples, the jump between two errors that marks a shock.
+SHOCK = 6.0
+
+
+def memory(year: int) -> int:
+    """How many of the newest errors count."""
+    return max(MEMORY_YEARS * year, 32)
 
 
 @attrs.frozen(eq=False)
 class Spread:
-    """The distribution of each cell's next error, symmetric about zero."""
+    """The distributions of some forecasts' errors, each symmetric about zero."""
 
-    #: [rank, cell]: past errors' sizes at today's volatility, least first, and then NaN.
+    #: [forecast, rank]: past errors' sizes at today's volatility, least first, and then NaN.
     sizes: Array
     counts: Positions
 
     @classmethod
-    def of(cls, errors: Array, steps: int, year: int) -> Self:
-        """From the known errors, as [date, cell], of forecasts that reach `steps` ahead."""
-        least = max(year, 8)
-        sizes = np.abs(errors[-max(MEMORY_YEARS * year, 4 * least) :])
-        known = np.isfinite(sizes)
-        counts = known.sum(axis=0)
-        proven = counts >= least
-        if not proven.any():
-            return cls(np.full((1, len(counts)), np.nan), 0 * counts)
+    def of(cls, errors: Array, steps: Positions, year: int) -> Self:
+        """From each forecast's known errors, the newest last, and the `steps` that it reaches."""
+        sizes, steps, least = np.abs(errors), steps[:, None], max(year, 8)
+        counts = np.isfinite(sizes).sum(axis=1, keepdims=True)
+        calm = np.where(_struck(errors, steps, least), np.nan, sizes)
+        usual = _usual(calm)
+        kept = (calm <= FREAK * usual) & (counts >= least)
         with np.errstate(divide="ignore", invalid="ignore"):
-            usual = _ranked(np.sort(sizes, axis=0), np.ceil(0.8 * counts))
-            usual = np.where(usual > 0, usual, np.fmax.reduce(sizes, axis=0))
             volatility = _volatility(np.minimum(sizes, CAP * usual), year)
-            then = volatility[np.maximum(np.arange(len(sizes)) + 1 - steps, 0)]
-            scores = np.where(sizes > 0, sizes * volatility[-1] / then, 0.0)
-        kept = (sizes <= FREAK * usual) & proven
+            made = np.maximum(np.arange(sizes.shape[1]) + 1 - steps, 0)
+            scores = sizes * volatility[:, -1:] / np.take_along_axis(volatility, made, axis=1)
         # Overlapping errors are worth only `counts / steps` independent ones.
-        doubt = 1 + steps / np.maximum(counts, 2 * steps)
-        return cls(np.sort(np.where(kept, scores * doubt, np.nan), axis=0), kept.sum(axis=0))
+        scores = np.where(sizes > 0, scores, 0) * (1 + steps / np.maximum(counts, 2 * steps))
+        return cls(np.sort(np.where(kept, scores, np.nan), axis=1), kept.sum(axis=1))
 
-    def half_width(self, level: float) -> Array:
-        """How far an interval of `level` per cent reaches to either side."""
-        rank = np.ceil((self.counts + 1) * level / 100)
-        return _ranked(self.sizes, np.minimum(rank, self.counts))
+    def half_widths(self) -> Array:
+        """How far each interval reaches to either side, as [forecast, level]."""
+        counts = self.counts[:, None]
+        return _ranked(self.sizes, np.minimum(np.ceil((counts + 1) * LEVELS / 100), counts))
 
     def pit(self, errors: Array) -> Array:
         """The probability that was given to an error under each of `errors`."""
-        inner = ((self.sizes < np.abs(errors)).sum(axis=0) + 0.5) / (self.counts + 1)
+        inner = ((self.sizes < np.abs(errors)[:, None]).sum(axis=1) + 0.5) / (self.counts + 1)
         return np.where(self.counts > 0, 0.5 + np.sign(errors) * inner / 2, np.nan)
 
 
-def _ranked(ordered: Array, ranks: Array) -> Array:
-    return ordered[np.maximum(ranks.astype(np.int64) - 1, 0), np.arange(len(ranks))]
+def _ranked(ordered: Array, ranks: Array | Positions) -> Array:
+    return np.take_along_axis(ordered, np.maximum(ranks.astype(np.int64) - 1, 0), axis=1)
+
+
+def _usual(sizes: Array) -> Array:
+    """The size that 80% stay under, or the greatest if that is zero."""
+    ordered, counts = np.sort(sizes, axis=1), np.isfinite(sizes).sum(axis=1, keepdims=True)
+    usual = _ranked(ordered, np.ceil(0.8 * counts))
+    return np.where(usual > 0, usual, _ranked(ordered, counts))
+
+
+def _struck(errors: Array, steps: Positions, least: int) -> Mask:
+    """The errors that a shock ran through, unless they are nearly all.
+
+    One freak period spoils `steps` overlapping errors, which can be too many to stand out by
+    their size. It still stands out as one jump from an error to the next.
+    """
+    jumps, places = np.abs(np.diff(errors, axis=1, prepend=np.nan)), np.arange(errors.shape[1])
+    latest = np.maximum.accumulate(np.where(jumps > SHOCK * _usual(jumps), places, -steps), axis=1)
+    struck: Mask = places - latest < steps
+    return struck & ((np.isfinite(errors) & ~struck).sum(axis=1, keepdims=True) >= least)
 
 
 def _volatility(sizes: Array, year: int) -> Array:
-    """Row i is the volatility once i errors were known."""
+    """Column i is the volatility once i errors were known."""
     known = ~np.isnan(sizes)
-    # Sums in date order, so that a cell's answer does not depend on the cells beside it.
-    long_run = np.where(known, sizes, 0).cumsum(axis=0)[-1] / known.sum(axis=0)
+    long_run = np.where(known, sizes, 0).sum(axis=1, keepdims=True) / known.sum(axis=1)[:, None]
     growth = 2 ** (1 / max(HALF_LIFE_YEARS * year, 1))
-    weights = growth ** np.arange(len(sizes) + 1.0)[:, None]
+    weights = growth ** np.arange(sizes.shape[1] + 1.0)
     weights[0] = growth / (growth - 1)  # Before the first error, all were of the long-run size.
-    series = np.vstack([long_run, np.where(known, sizes, long_run)])
-    recent = (weights * series).cumsum(axis=0) / weights.cumsum(axis=0)
+    series = np.hstack([long_run, np.where(known, sizes, long_run)])
+    recent = (weights * series).cumsum(axis=1) / weights.cumsum()
     volatility: Array = RECENT_SHARE * recent + (1 - RECENT_SHARE) * long_run
     return volatility

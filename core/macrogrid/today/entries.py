@@ -10,6 +10,7 @@ from macrogrid import describing
 from macrogrid.cells import Cell
 from macrogrid.combining import NOTHING_TO_COMBINE, follow, lines_of, recipes_of
 from macrogrid.contracts.base import Array, Positions
+from macrogrid.contracts.evaluator import Race
 from macrogrid.contracts.scheme import Label
 from macrogrid.errors import MacrogridError
 from macrogrid.forecast_tables import KEYS
@@ -86,6 +87,7 @@ class Round:
     ledger: Ledger
     entries: dict[Panorama, list[Entry]]
     combiner: str
+    benchmark: str
 
     def __iter__(self) -> Iterator[Entry]:
         return (entry for entries in self.entries.values() for entry in entries)
@@ -119,7 +121,14 @@ def newest_round(ledger: Ledger, result: Result) -> Round:
                 rests_on = {number: 1.0} if cell else weights.get(number, {})
                 some.append(Entry(number, names, panorama, forecast, why, cell, rests_on))
         entries[panorama] = sorted(some, key=lambda entry: entry.names.learner != HEADLINE)
-    return Round(ledger, entries, combiner)
+    # A race with no forecasts still knows which label the study's benchmark means.
+    race = Race.of(
+        result.failures.assign(forecast=0, actual=0)[:0],
+        result.study.benchmark,
+        result.cells.drop_duplicates("learner"),
+        result=result,
+    )
+    return Round(ledger, entries, combiner, race.benchmark)
 
 
 def _with_headline(recipes: Recipes, learners: int) -> str:

@@ -24,16 +24,17 @@ COLUMNS = [
 Row = dict[str, Any]
 
 
-def forecast_table(today: Round, benchmark: str) -> pd.DataFrame:
+def forecast_table(today: Round) -> pd.DataFrame:
     rows: dict[Entry, Row] = {}
     reach: dict[Entry, Array] = {}
     for panorama, entries in today.entries.items():
         sheet = panorama.errors.sheet
         columns = np.array([sheet.columns[entry.number] for entry in entries])
-        spread = panorama.errors.spread(len(sheet.origins) - 1, columns)
-        reach |= zip(entries, np.transpose([spread.half_width(n) for n in LEVELS]), strict=True)
-        _, errors = panorama.errors.known(len(sheet.origins) - 1, columns)
-        rows |= zip(entries, _track_records(entries, errors, benchmark), strict=True)
+        newest = len(sheet.origins) - 1
+        spread = panorama.errors.spread(np.array([newest]), columns)
+        reach |= zip(entries, spread.half_widths(), strict=True)
+        _, errors = panorama.errors.known(newest, columns)
+        rows |= zip(entries, _track_records(entries, errors, today.benchmark), strict=True)
     paths: dict[object, Path] = {}
     with np.errstate(all="ignore"):
         for entry in sorted(rows, key=lambda entry: entry.names.horizon):

@@ -11,9 +11,10 @@ from macrogrid.contracts.base import Array, Mask, Positions
 from macrogrid.contracts.scheme import Label, Scheme
 from macrogrid.hindsight import Sheet
 from macrogrid.periods import parse_span
-from macrogrid.today.conformal import LEVELS, Spread
+from macrogrid.today.conformal import LEVELS, Spread, memory
 
 BOUNDS = [f"{side}_{level}" for level in LEVELS for side in ("lower", "upper")]
+FORECASTS_AT_ONCE = 64
 
 
 @attrs.frozen(eq=False)
@@ -45,10 +46,15 @@ class Errors:
         rows = np.flatnonzero(np.isfinite(outcomes) & self.counted[:at])
         return rows, outcomes[rows, None] - self.sheet.forecasts[rows[:, None], columns]
 
-    def spread(self, at: int, columns: Positions) -> Spread:
-        sheet, (rows, errors) = self.sheet, self.known(at, columns)
-        alike = errors * (self.scale[at] / self.scale[rows, None])
-        return Spread.of(alike, max(sheet.horizon + int(sheet.late[at]), 1), sheet.year)
+    def spread(self, places: Positions, columns: Positions) -> Spread:
+        """Of the forecasts in `columns` at some origins, origin by origin."""
+        sheet, most = self.sheet, memory(self.sheet.year)
+        past = np.full((len(places), len(columns), most), np.nan)
+        for at, window in zip(places.tolist(), past, strict=True):
+            rows, errors = (known[-most:] for known in self.known(at, columns))
+            window[:, most - len(rows) :] = errors.T * (self.scale[at] / self.scale[rows])
+        steps = np.maximum(sheet.horizon + sheet.late[places], 1).repeat(len(columns))
+        return Spread.of(past.reshape(-1, most), steps, sheet.year)
 
     def backtest(self, cells: Sequence[int]) -> pd.DataFrame:
         """Each forecast of `cells` with the intervals that its origin gave it, and its PIT."""
@@ -56,10 +62,14 @@ class Errors:
         columns = np.array([sheet.columns[cell] for cell in cells])
         forecasts = sheet.forecasts[:, columns]
         reach, pit = np.empty((len(LEVELS), *forecasts.shape)), np.empty(forecasts.shape)
-        for at in range(len(forecasts)):
-            spread = self.spread(at, columns)
-            reach[:, at] = [spread.half_width(level) for level in LEVELS]
-            pit[at] = spread.pit(sheet.actual[at] - forecasts[at])
+        batches = min(1 + forecasts.size // FORECASTS_AT_ONCE, len(forecasts))
+        for places in np.array_split(np.arange(len(forecasts)), batches):
+            spread, errors = (
+                self.spread(places, columns),
+                sheet.actual[places, None] - forecasts[places],
+            )
+            reach[:, places] = spread.half_widths().T.reshape(len(LEVELS), *errors.shape)
+            pit[places] = spread.pit(errors.ravel()).reshape(errors.shape)
         column, row = np.nonzero(~np.isnan(forecasts.T))
         made = forecasts[row, column]
         bounds = (made + sign * half[row, column] for half in reach for sign in (-1, 1))

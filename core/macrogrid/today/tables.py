@@ -1,6 +1,5 @@
 """Today's tables, and how a run's folder keeps them."""
 
-import functools
 import json
 from collections.abc import Mapping
 from typing import Any, Self
@@ -23,6 +22,7 @@ BASE, OTHER = "(base)", "(other)"
 
 FOLDER, ABOUT = "today", "about.json"
 _TABLES = ("forecasts", "levels", "past", "reasons")
+_FACTS = ("combiner", "benchmark", "notes")
 _PERIODS = ("origin", "date", "first")
 
 
@@ -40,6 +40,8 @@ class Today:
     reasons: pd.DataFrame
     #: How the headline is made.
     combiner: str
+    #: The learner that `relative_rmse` is against.
+    benchmark: str
     notes: list[str]
 
     def __repr__(self) -> str:
@@ -54,7 +56,7 @@ class Today:
 
         `learner` is a label, or None for all. Other keys, such as `target`, narrow the cells.
         """
-        by = values.word("by", str(by).removesuffix("s").replace("serie", "series"), _SPLITS)
+        by = values.word("by", by, ("series", "group", "block"))
         rows = self.reasons
         for key, wanted in ({} if learner is None else {"learner": learner}).items() | keys.items():
             if key not in KEYS:
@@ -73,13 +75,13 @@ class Today:
     def write(self, store: Store, manifest: Mapping[str, Any]) -> None:
         """The description goes first and comes back last, so a crash leaves no mix of tables."""
         folder = store.folder / FOLDER
-        about = {"run": _run_key(manifest), "combiner": self.combiner, "notes": self.notes}
+        about = {"run": _run_key(manifest)} | {name: getattr(self, name) for name in _FACTS}
         with store.claimed():
             store.remove([folder / ABOUT])
             for name in _TABLES:
                 table = getattr(self, name)
                 plain = table.astype({column: str for column in _PERIODS if column in table})
-                store.put(folder / f"{name}.parquet", functools.partial(plain.to_parquet))
+                store.put(folder / f"{name}.parquet", plain.to_parquet)
             store.put(folder / ABOUT, lambda file: file.write(json.dumps(about).encode()))
 
     @classmethod
@@ -90,16 +92,14 @@ class Today:
             return None
         try:
             about = json.loads((folder / ABOUT).read_bytes())
-            if about.pop("run") != _run_key(manifest):
+            if about["run"] != _run_key(manifest):
                 return None
             read = {name: pd.read_parquet(folder / f"{name}.parquet") for name in _TABLES}
+            facts = {name: about[name] for name in _FACTS}
         except (OSError, ValueError, KeyError, pa.ArrowException):
             notice(f"{folder} is damaged and is left out. Forecasting makes it again.")
             return None
-        return cls(**{name: _with_periods(table, freq) for name, table in read.items()}, **about)
-
-
-_SPLITS = ("series", "group", "block")
+        return cls(**{name: _with_periods(table, freq) for name, table in read.items()}, **facts)
 
 
 def _run_key(manifest: Mapping[str, Any]) -> str:

@@ -55,7 +55,9 @@ class Pit(mg.Evaluator):
         title = "Where outcomes fell in their forecast distributions (flat is right)"
         figure, axes = drawing.panels(len(drawn), title, height=2.4)
         for axis, (name, pit) in zip(axes, drawn, strict=True):
-            axis.hist(pit, self.bins, (0, 1), density=True, color=drawing.COLOURS[0], rwidth=0.92)
+            axis.hist(
+                pit, self.bins, range=(0, 1), density=True, color=drawing.COLOURS[0], rwidth=0.92
+            )
             axis.axhline(1, color="black", linewidth=0.8)
             axis.set_title(drawing.plain(name, 50), fontsize=9, loc="left")
         return figure

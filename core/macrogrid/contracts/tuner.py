@@ -72,7 +72,8 @@ class Search:
         size = 0
         for fold in folds:
             trainable = (known & fold.train).sum(axis=0) >= MIN_TRAINING_ROWS
-            for at in np.flatnonzero((trainable & known[fold.test].any(axis=0))[list(labels)]):
+            usable = trainable & known[fold.test].any(axis=0)
+            for at in (at for at, label in enumerate(labels) if usable[label]):
                 forecasts = math.prod(map(len, grids[at].values())) * len(fold.test)
                 if jobs and size + forecasts > MOST_FORECASTS:
                     yield [(key[0], job) for key, job in jobs.items()]

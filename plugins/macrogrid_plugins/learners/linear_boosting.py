@@ -1,3 +1,4 @@
+import functools
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -42,7 +43,7 @@ class LinearBoosting(LinearLearner):
         for label, chosen in enumerate(settings):
             tuned, problem = self.with_settings(chosen), Standardised.of(task.x, task.y[:, label])
             picks, moves = tuned._run(problem, tuned.steps or 100, task.seeds[label])
-            standard = np.bincount(picks, moves, minlength=len(problem.kept))
+            standard = np.bincount(picks, moves, minlength=len(problem.kept)).astype(float)
             intercepts[label], slopes[label] = problem.coefficients(standard)
         return intercepts, slopes
 
@@ -65,13 +66,28 @@ class LinearBoosting(LinearLearner):
         width = len(problem.kept)
         count = min(max(1, int(width * self.columns + 1e-9)), self.candidates or width)
         picks, moves = np.empty(steps if width else 0, np.int64), np.empty(steps if width else 0)
-        draws = np.random.default_rng(seed).random((len(picks), count if count < width else 0))
-        _boost(problem.columns, problem.label.copy(), draws, self.rate or 0.1, picks, moves)
+        if count < width:
+            draws = np.random.default_rng(seed).random((steps, count))
+            _boost_drawn(
+                problem.columns, problem.label.copy(), draws, self.rate or 0.1, picks, moves
+            )
+        else:
+            _boost_all(problem, self.rate or 0.1, picks, moves)
         return picks, moves
 
 
+def _boost_all(problem: Standardised, rate: float, picks: mg.Positions, moves: mg.Array) -> None:
+    """Few columns are ever picked, so their correlations with the rest update every slope."""
+    correlations = functools.cache(lambda pick: problem.columns @ problem.columns[pick])
+    slopes = problem.correlations.copy()
+    for step in range(len(picks)):
+        pick = picks[step] = np.abs(slopes).argmax()
+        move = moves[step] = rate * slopes[pick]
+        slopes -= move * correlations(pick)
+
+
 @numba.njit(cache=True, fastmath=True)
-def _boost(
+def _boost_drawn(
     columns: Floats,
     residuals: Floats,
     draws: mg.Array,
@@ -86,12 +102,12 @@ def _boost(
             other = at + int(draws[step, at] * (width - at))
             pool[at], pool[other] = pool[other], pool[at]
         pick, best = pool[0], 0.0
-        for j in pool[: draws.shape[1] or width]:
+        for j in pool[: draws.shape[1]]:
             slope = columns.dtype.type(0)
             for i in range(rows):
                 slope += columns[j, i] * residuals[i]
             if abs(slope) > abs(best):
-                pick, best = j, slope
+                pick, best = j, float(slope)
         picks[step], moves[step] = pick, rate * best
         for i in range(rows):
             residuals[i] -= moves[step] * columns[pick, i]

@@ -1,4 +1,3 @@
-import itertools
 from typing import Annotated, Literal
 
 import attrs
@@ -7,6 +6,7 @@ from annotated_types import Ge, Le
 
 import macrogrid as mg
 from macrogrid_plugins.numerics.dots import dots
+from macrogrid_plugins.numerics.folds import points_of
 from macrogrid_plugins.numerics.standardised import Standardised
 
 
@@ -34,7 +34,7 @@ class SupportVectors(mg.Learner):
         return self.sweep(task, {})
 
     def sweep(self, task: mg.Task, grid: mg.Grid) -> mg.Array:
-        points = [dict(zip(grid, at, strict=True)) for at in itertools.product(*grid.values())]
+        points = points_of(grid)
         forecasts = np.empty((len(points), len(task.new), len(task.labels)))
         for label, y in enumerate(task.y.T):
             problem = Standardised.of(task.x, y)
@@ -62,8 +62,8 @@ class SupportVectors(mg.Learner):
 def _similarities(problem: Standardised, new: mg.Array) -> tuple[mg.Array, mg.Array]:
     """Mean products and squared differences, as [training row then new row, training row]."""
     width, rows = problem.columns.shape
-    old = np.ascontiguousarray(problem.columns.T)
-    fresh = np.ascontiguousarray(problem.rows(new).T) / problem.label_length
+    old = np.ascontiguousarray(problem.columns.T, float)
+    fresh = np.ascontiguousarray(problem.rows(new).T, float) / problem.label_length
     products = np.vstack([old @ old.T, dots(fresh, old)]) * (rows / width)
     squares = np.append(np.vecdot(old, old), np.vecdot(fresh, fresh)) * (rows / width)
     return products, squares[:, None] + squares[:rows] - 2 * products

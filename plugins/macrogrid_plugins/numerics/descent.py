@@ -13,7 +13,7 @@ import macrogrid as mg
 from macrogrid_plugins.numerics.standardised import Floats, Standardised
 
 #: Where a path stops moving a slope. It leaves the objective nearer its minimum than glmnet does.
-TOLERANCE = 2e-4
+TOLERANCE = 1e-4
 #: The same for a fit that forecasts.
 EXACT = 1e-11
 #: The number of penalties solved between two checks of the columns outside the working set.
@@ -83,7 +83,7 @@ def _descend(
                     bent = (abs(pull) - concavity * gamma * limit) * bend
                     best = max(best, min(bent, abs(pull) * shrink))
                 new = best if pull > 0 else -best
-                if abs(new - old) <= tolerance * shrink:
+                if abs(new - old) <= tolerance * shrink and new * old >= 0:
                     continue
             slopes[j] = new
             step, row = slopes[j] - old, gram[j]
@@ -162,16 +162,16 @@ class Solver:
         """Which of the problem's columns the slopes of `path` belong to."""
         return self.order[: self.size]
 
-    def path(self, l1: mg.Array, ridge: float) -> Floats:
+    def path(self, l1: mg.Array, ridge: float, stretch: int = STRETCH) -> Floats:
         """Slopes as [penalty, member] for falling `l1`, with l2 = `ridge` l1."""
         parallel = abs(1 / (1 + ridge) - self.mixing) <= 0.05 and np.array_equal(l1, self.l1[1:])
         self._begin(l1, ridge)
         if self.shape.concavity:
-            start, again, stretch = FOLLOW, FOLLOW, STRETCH
+            start, again = FOLLOW, FOLLOW
         elif parallel:
             start, again, stretch = PARALLEL, RESUME, len(l1)
         else:
-            start, again, stretch = EXTRAPOLATE, RESUME, STRETCH
+            start, again = EXTRAPOLATE, RESUME
         if len(self.order) <= NARROW:
             self._admit(np.ones(len(self.order) - self.size, bool))
             stretch = len(l1)
@@ -186,8 +186,14 @@ class Solver:
 
     def fit(self, l1: mg.Array, ridge: float) -> mg.Array:
         """The end of a path, solved to rounding error, as slopes on the problem's columns."""
-        self.path(l1, ridge)
-        last = len(l1)
+        if self.shape.concavity:
+            self.path(l1, ridge)
+        else:
+            # A convex problem has one minimum, so a few long strides will do.
+            self.path(l1[::-STRETCH][::-1], ridge, stretch=1)
+        last = len(self.l1) - 1
+        # Each wrong sign would cost Newton's method a factorisation.
+        self._solve(last, last + 1, RESUME, TOLERANCE / 100)
         for _ in range(MOST_ROUNDS):
             self._newton(last)
             before = self.state[0, last].copy()
@@ -195,6 +201,8 @@ class Solver:
             complete = self._check(last, last + 1, EXACT) > last
             if complete and np.abs(self.state[0, last] - before).max() <= 10 * EXACT:
                 break
+        else:
+            mg.notice("Some penalised fits stopped short of full accuracy. A larger penalty helps.")
         slopes = np.zeros(len(self.order))
         slopes[self.order] = self.state[0, last]
         return slopes

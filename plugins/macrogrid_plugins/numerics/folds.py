@@ -1,5 +1,6 @@
 """Cross-validation folds, and the best point of a grid on them."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -37,10 +38,17 @@ def grid_of(space: mg.Space) -> mg.Grid:
     return {name: list(dimension.values) for name, dimension in space.items()}
 
 
+def points_of(grid: mg.Grid) -> list[mg.Settings]:
+    """Every point, the last axis running fastest."""
+    return [dict(zip(grid, at, strict=True)) for at in itertools.product(*grid.values())]
+
+
 def best_point(grid: mg.Grid, losses: mg.Array) -> mg.Settings:
     """The point of least loss; among ties the first, which is the simplest."""
     at = np.unravel_index(np.argmax(losses <= losses.min() * (1 + TIE)), losses.shape)
-    return {name: values[index] for (name, values), index in zip(grid.items(), at, strict=True)}
+    return {
+        name: values[int(index)] for (name, values), index in zip(grid.items(), at, strict=True)
+    }
 
 
 def simplest_point(space: mg.Space) -> mg.Settings:

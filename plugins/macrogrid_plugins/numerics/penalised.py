@@ -1,6 +1,5 @@
 """The base of the penalised learners: their penalty's scale, search space, sweeps and fits."""
 
-import itertools
 from collections.abc import Sequence
 from typing import Annotated, Self
 
@@ -10,6 +9,7 @@ from annotated_types import Ge, Le
 
 import macrogrid as mg
 from macrogrid_plugins.numerics.descent import Shape, Solver
+from macrogrid_plugins.numerics.folds import points_of
 from macrogrid_plugins.numerics.linear import LinearLearner
 from macrogrid_plugins.numerics.standardised import Standardised
 
@@ -99,10 +99,7 @@ class Penalised(Shrunk):
         if "share" not in grid:
             return super().sweep(task, grid)
         others = {name: values for name, values in grid.items() if name != "share"}
-        variants = [
-            self.with_settings(dict(zip(others, point, strict=True)))
-            for point in itertools.product(*others.values())
-        ]
+        variants = [self.with_settings(point) for point in points_of(others)]
         shares = np.array(grid["share"], dtype=float)
         forecasts = np.array([self._paths(task, y, variants, shares) for y in task.y.T])
         shaped = forecasts.reshape(-1, *map(len, others.values()), len(shares), len(task.new))
@@ -119,7 +116,7 @@ class Penalised(Shrunk):
         if self.smallest is None and problem.wide:
             shares = np.maximum(shares, SMALLEST_IF_WIDE)
         negated, position = np.unique(-shares, return_inverse=True)
-        rows, solver, last_weights = problem.rows(task.new), None, None
+        rows, solver, last_weights = problem.rows(task.new), None, np.empty(0)
         for variant, paths in zip(variants, forecasts, strict=True):
             weights, shape = variant._weights(problem), variant._shape()
             if solver is None or shape != solver.shape or not np.array_equal(weights, last_weights):

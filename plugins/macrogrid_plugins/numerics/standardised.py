@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import attrs
+import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -39,27 +40,27 @@ class Standardised:
     @classmethod
     def of(cls, x: mg.Array, y: mg.Array, dtype: type = np.float64) -> Self:
         """From [row, column] and [row]. Rows where `y` is NaN are left out."""
-        trains = ~np.isnan(y)
-        x, y = x[trains], y[trains]
-        means, label_mean = x.mean(axis=0), float(y.mean())
-        x, y = x - means, y - label_mean
-        lengths, label_length = np.sqrt(np.einsum("ij,ij->j", x, x)), float(np.linalg.norm(y))
-        floor = CONSTANT * np.sqrt(len(y))
+        x, rows = np.ascontiguousarray(x, np.float64), np.flatnonzero(~np.isnan(y))
+        label_mean = float(y[rows].mean())
+        label = y[rows] - label_mean
+        label_length = float(np.linalg.norm(label))
+        floor = CONSTANT * np.sqrt(len(rows))
         varies = label_length > floor * abs(label_mean)
+        label = label / label_length if varies else 0 * label
+        means, lengths, products = _moments(x, rows, label)
         kept = np.flatnonzero((lengths > floor * np.abs(means)) & varies)
-        y = y / label_length if varies else 0 * y
-        correlations = (y @ x)[kept] / lengths[kept]
-        order = np.argsort(-np.abs(correlations), kind="stable")
-        kept = kept[order]
-        columns = np.ascontiguousarray(x.T[kept] / lengths[kept, None], dtype)
+        kept = kept[np.argsort(-np.abs(products[kept] / lengths[kept]), kind="stable")]
+        means, lengths = means[kept], lengths[kept]
+        columns: Floats = np.empty((len(kept), len(rows)), dtype)
+        _transpose(x, rows, kept, np.argsort(kept), means, 1 / lengths, columns)
         return cls(
             columns,
-            y.astype(dtype),
-            correlations[order],
+            label.astype(dtype),
+            products[kept] / lengths,
             kept,
             x.shape[1],
-            means[kept],
-            lengths[kept],
+            means,
+            lengths,
             label_mean,
             label_length,
         )
@@ -88,3 +89,49 @@ class Standardised:
         slopes = np.zeros(self.width)
         slopes[self.kept] = standard * self.label_length / self.lengths
         return self.label_mean - float(slopes[self.kept] @ self.means), slopes
+
+
+def _moments(x: mg.Array, rows: mg.Positions, label: mg.Array) -> tuple[mg.Array, ...]:
+    """Each column's mean, its length once centred, and its product with the centred label."""
+    sums, squares, products = np.zeros((3, x.shape[1]))
+    _accumulate(x, rows, label, sums, squares, products)
+    shifts = sums / len(rows)
+    lengths = np.sqrt(np.maximum(squares - sums * shifts, 0))
+    return x[rows[0]] + shifts, lengths, products - shifts * label.sum()
+
+
+@numba.njit(cache=True)
+def _accumulate(
+    x: mg.Array,
+    rows: mg.Positions,
+    label: mg.Array,
+    sums: mg.Array,
+    squares: mg.Array,
+    products: mg.Array,
+) -> None:
+    # Measured from the first row, one pass is accurate however large a column's mean is.
+    first = x[rows[0]]
+    for i in range(len(rows)):
+        row, weight = x[rows[i]], label[i]
+        for j in range(len(row)):
+            value = row[j] - first[j]
+            sums[j] += value
+            squares[j] += value * value
+            products[j] += value * weight
+
+
+@numba.njit(cache=True)
+def _transpose(
+    x: mg.Array,
+    rows: mg.Positions,
+    kept: mg.Positions,
+    visits: mg.Positions,
+    means: mg.Array,
+    scales: mg.Array,
+    columns: Floats,
+) -> None:
+    # Visiting the columns in the order of `x` reads each cache line once.
+    for at in visits:
+        source, mean, scale, column = x[:, kept[at]], means[at], scales[at], columns[at]
+        for i in range(len(rows)):
+            column[i] = (source[np.uint64(rows[i])] - mean) * scale

@@ -112,10 +112,6 @@ class Result:
         """Writes the file that the suffix of `path` names, or that a `report` plugin makes."""
         return reporting.write(self, path, report)
 
-    @property
-    def _tables(self) -> Tables:
-        return self.arrow
-
     def fits(
         self,
         cells: pd.DataFrame | None = None,

@@ -57,9 +57,9 @@ def run_ledger(study: Study, ledger: Ledger, notes: list[str]) -> Result:
             keeper.resume()
         add_notes(keeper.about["notes"], notes)
         reused = len(ledger) - len(ledger.missing)
-        if reused < len(ledger):
-            _make_missing(study, keeper, cluster)
         with noting(keeper.about["notes"]):
+            if reused < len(ledger):
+                _make_missing(study, keeper, cluster)
             cells, combined = combine(study, ledger)
         keeper.about["cells"] += cells
         keeper.finish(combined)

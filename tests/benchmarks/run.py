@@ -26,6 +26,7 @@ def line(row):
 def main(topics):
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
     sys.path.append(str(HERE.parent))
+    os.environ["PYTHONPATH"] = str(HERE.parent)  # For the commands that benchmarks start.
     print("| Work | macrogrid | Peer | Ratio | Target |\n|---|---|---|---|---|")
     for topic in topics or sorted(file.stem[6:] for file in HERE.glob("bench_*.py")):
         for row in importlib.import_module(f"bench_{topic}").rows():

@@ -35,18 +35,23 @@ def find_source(data: Any, source: str | None = None, **settings: Any) -> Source
     if isinstance(data, list | tuple) and len(data) == 1:
         data = data[0]
     if source:
-        given = (
-            {} if data is None else {"data": os.fspath(data) if isinstance(data, Path) else data}
-        )
+        given = {} if data is None else {"data": _as_setting(data)}
         found = resolve("source", source, **given, **settings)
     elif isinstance(data, Source) or names_a_source(data):
         found = resolve("source", data, **settings)
     else:
         data = _existing(data) if isinstance(data, str | os.PathLike) else data
         name = _surest(tuple(data) if isinstance(data, list) else data)
-        given = {"data": os.fspath(data) if isinstance(data, Path) else data}
+        given = {"data": _as_setting(data)}
         found = build(registry.plugin_class("source", name), name, (), given | settings)
     return found
+
+
+def _as_setting(data: Any) -> Any:
+    """`data` with its paths as text."""
+    if isinstance(data, list | tuple):
+        return tuple(map(_as_setting, data))
+    return os.fspath(data) if isinstance(data, os.PathLike) else data
 
 
 def names_a_source(data: Any) -> bool:

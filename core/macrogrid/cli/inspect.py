@@ -38,7 +38,8 @@ def execute(arguments: argparse.Namespace) -> int:
     if arguments.csv:
         _print_csv(panels[0])
     elif arguments.newer:
-        _compare(*sorted(panels, key=lambda panel: panel.periods[-1].end_time), most)
+        old, new = sorted(panels, key=lambda panel: panel.periods[-1].asfreq("D"))
+        _compare(old, new, most)
     else:
         _describe(panels[0], most)
     return DONE

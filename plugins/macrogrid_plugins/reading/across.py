@@ -135,7 +135,7 @@ def _keys(
 
 def _keys_above(grid: Grid, row: int, columns: mg.Positions) -> tuple[Dimension, ...]:
     """Labels written over the dates, such as a measure for each run of them."""
-    keys = []
+    keys: list[Dimension] = []
     for above in adjoining(grid.used, row):
         cells = grid.row(above)
         if cells[columns[0]] and not any(cells[: columns[0]]) and columns[0] > 0:

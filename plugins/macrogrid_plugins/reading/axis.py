@@ -112,10 +112,19 @@ def find_dates(grid: Grid, hints: Hints) -> Down | Across:
     best = max(counts, key=counts.__getitem__)
     if not counts[best]:
         raise mg.MacrogridError(
-            "No column or row of dates was found. Write periods like 2019, 2019Q1, 2019-01 or "
-            "2019-01-31, or name their column in the setting time."
+            f"No column or row of dates was found{_example(grid)}. Write periods like 2019, "
+            "2019Q1, 2019-01 or 2019-01-31, or name their column in the setting time."
         )
     return best
+
+
+def _example(grid: Grid) -> str:
+    """The cell that should have been a date, if the first row says which."""
+    named = [column for column, cell in enumerate(grid.row(grid.used[0])) if cell in words.TIME]
+    if not named or len(grid.used) < 2:
+        return ""
+    row, column = grid.used[1], named[0]
+    return f" ({words.quoted(grid.row(row)[column])} at {grid.place(row, column)} is not one)"
 
 
 def _sample(rows: mg.Positions, size: int) -> mg.Positions:

@@ -60,6 +60,7 @@ def _parsed(text: str, separator: str) -> Grid:
 
 def _separator(text: str) -> str:
     lines = re.sub(r'"[^"]*"', "0", text[:_START]).split("\n")
+    lines = list(filter(re.compile(r"\d").search, lines)) or lines
     counts = {mark: sum(mark in line for line in lines) for mark in _SEPARATORS}
     most = max(counts.values())
     return next(mark for mark in _SEPARATORS if counts[mark] > 0.6 * most) if most else " "

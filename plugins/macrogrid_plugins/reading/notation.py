@@ -14,8 +14,21 @@ from macrogrid_plugins.reading.words import quoted
 
 Place = Callable[[int], str]
 
-MISSING = ("", ".", "..", "...", "....", ".....", "......", "…", ":", "-", "--", "---", "–", "—")
-MISSING += ("na", "n/a", "n.a.", "#n/a", "#n/a n/a", "<na>", "nan", "nat", "nd", "null", "none")
+_SIGNS = ("", ".", "..", "...", "....", ".....", "......", "…", ":", "-", "--", "---", "–", "—")
+MISSING = (
+    *_SIGNS,
+    "na",
+    "n/a",
+    "n.a.",
+    "#n/a",
+    "#n/a n/a",
+    "<na>",
+    "nan",
+    "nat",
+    "nd",
+    "null",
+    "none",
+)
 
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
 _WITH_POINT = rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:,\d{{3}})+)(?:\.\d*)?|\.\d+){_EXPONENT}"
@@ -48,13 +61,17 @@ class Notation:
 
     def kinds(self, cells: pa.Array) -> tuple[mg.Mask, mg.Mask]:
         """Which cells look like numbers, and which hold other text."""
-        digits = pc.ascii_trim(cells, "0123456789.-")
         missing = self.is_missing(cells)
-        numeric = ~is_filled(digits) & ~missing
+        numeric = _is_bare(cells) & ~missing
         rest = ~numeric & ~missing
         others = self.without_flags(cells.filter(rest))
         numeric[rest], missing[rest] = matches(others, _NUMBER_LIKE), self.is_missing(others)
         return numeric, ~numeric & ~missing
+
+
+def _is_bare(cells: pa.Array) -> mg.Mask:
+    """Which cells hold only digits and marks after their sign; quicker than a pattern."""
+    return ~is_filled(pc.ascii_trim(pc.ascii_ltrim(cells, "-"), "0123456789.,"))
 
 
 def plain_numbers(cells: pa.Array, notation: Notation, separator: str) -> mg.Array | None:
@@ -107,7 +124,7 @@ def _refuse(cell: str) -> NoReturn:
 
 def _tidied(texts: pa.Array) -> pa.Array:
     """Without spaces between thousands, percent signs and unusual minus signs or digits."""
-    odd = is_filled(pc.ascii_trim(pc.ascii_ltrim(texts, "-"), "0123456789.,"))
+    odd = ~_is_bare(texts)
     if not odd.any():
         return texts
     some = texts.filter(odd)

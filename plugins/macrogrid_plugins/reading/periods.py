@@ -67,6 +67,8 @@ def read_periods(
     """`order` is dmy, mdy or ymd. `expected` is the frequency, if the publisher has only one."""
     written, *columns = zip(*texts, strict=True)
     forms, numbers = np.array(written, "U1"), np.array(columns, dtype=np.int64)
+    if len(forms) > 1 and ((forms == "M") & (numbers[1] == (numbers[0] + 1) % 100)).all():
+        raise mg.MacrogridError(f"{cell(0)} looks like a fiscal year. Write it as a single year.")
     _settle_open_forms(forms, *numbers)
     unsettled = (forms == "/") | (forms == "-")
     orders = [order or "mdy"]
@@ -172,7 +174,7 @@ def _counted(
     if form == "D":
         days = _days(months, day)
         gaps = _gaps(days)
-        if 2 * np.count_nonzero(gaps < 25) > len(gaps):
+        if 2 * np.count_nonzero(gaps < 25) >= max(len(gaps), 1):
             return _days_or_weeks(days, gaps)
     if form in "DM":
         steps = _gaps(months)
@@ -185,7 +187,7 @@ def _counted(
 
 def _gaps(ordinals: mg.Positions) -> mg.Positions:
     gaps = np.diff(np.sort(ordinals))
-    return gaps[gaps > 0]
+    return gaps[gaps > 0].astype(np.int64)
 
 
 def _days_or_weeks(days: mg.Positions, gaps: mg.Positions) -> tuple[str, mg.Positions]:

@@ -47,13 +47,13 @@ def read_px(content: bytes, encodings: Sequence[str], hints: Hints) -> Table:
     values, notes = _values(data, math.prod(shape), hints, place)
     dates = Dates.of(pa.array(members[time], pa.string()))
     if not dates.dated.all():
-        raise mg.MacrogridError(f"{words.quoted(dates.text(dates.dated.argmin()))} is not a date.")
+        wrong = dates.text(int(dates.dated.argmin()))
+        raise mg.MacrogridError(f"{words.quoted(wrong)} in {names[time]} is not a date.")
     order = np.arange(shape[time])
     others = [axis for axis in range(len(shape)) if axis != time]
     limits.at_most(len(values) // shape[time], limits.SERIES, "series")
-    positions = (
-        np.indices([shape[axis] for axis in others]).reshape(len(others), -1) if others else []
-    )
+    series = len(values) // shape[time]
+    positions = np.indices([shape[axis] for axis in others]).reshape(len(others), series)
     keys = [
         key
         for axis, codes in zip(others, positions, strict=True)

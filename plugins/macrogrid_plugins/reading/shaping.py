@@ -98,7 +98,8 @@ class Shaping:
         frequency = self.frequency or coarsest
         if order.index(frequency) < order.index(coarsest):
             raise mg.MacrogridError(
-                f"{FREQUENCIES[coarsest].capitalize()} data cannot be made {FREQUENCIES[frequency]}."
+                f"{FREQUENCIES[coarsest].capitalize()} data cannot be made "
+                f"{FREQUENCIES[frequency]}."
             )
         finer = [panel for panel in panels if frequency_of(panel.periods) != frequency]
         _require_one_calendar(panels, frequency, bool(finer))

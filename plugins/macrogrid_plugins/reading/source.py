@@ -29,7 +29,7 @@ class TableSource(Shaped):
     decimal: Literal[".", ","] | None = None
     missing: tuple[str | int | float, ...] = ()
     by: tuple[str, ...] = ()
-    select: dict[str, str | int | tuple[str | int, ...]] = mg.other_settings()
+    select: dict[str, str | int | tuple[str | int, ...]] = mg.other_settings()  # noqa: RUF009
 
     FORMAT: ClassVar[str] = "table"
     # What the publisher writes for a missing value, and (a pattern) after a number.

@@ -19,6 +19,7 @@ def spread(table: Table, fallback_name: str) -> mg.Panel:
     """`table` has one frequency. A series that nothing else names is called `fallback_name`."""
     ordinals = table.periods.ordinals
     periods = span(int(ordinals.min()), int(ordinals.max()), table.periods.present()[0])
+    _refuse_stray_date(table, periods)
     groups = _combinations(table.row_keys, len(ordinals))
     count, width = int(groups.max()) + 1, table.values.shape[1]
     limits.at_most(count * width, limits.SERIES, "series")
@@ -41,6 +42,23 @@ def spread(table: Table, fallback_name: str) -> mg.Panel:
         descriptions=_descriptions(keys, about, names),
         notes=table.notes,
     )
+
+
+def _refuse_stray_date(table: Table, periods: pd.PeriodIndex) -> None:
+    """One date over ten years from the others, and further than they span, is a slip."""
+    positions = table.periods.ordinals - periods.asi8[0]
+    there = np.flatnonzero(np.bincount(positions))
+    if len(there) < 4:
+        return
+    for end, neighbour in (there[[0, 1]], there[[-1, -2]]):
+        if 2 * abs(end - neighbour) > len(periods):
+            stray, nearest = periods[end], periods[neighbour]
+            if abs(stray.year - nearest.year) > 10:
+                place = table.places[(positions == end).argmax()]
+                raise mg.MacrogridError(
+                    f"The date {stray} in {table.place_word} {place} "
+                    f"is far from all the others; the nearest is {nearest}."
+                )
 
 
 def trimmed(levels: pd.DataFrame) -> pd.DataFrame:

@@ -96,7 +96,7 @@ class Table:
     def noting(self, *notes: str) -> "Table":
         return attrs.evolve(self, notes=self.notes + notes)
 
-    def rows(self, kept: mg.Mask) -> "Table":
+    def rows(self, kept: mg.Mask | mg.Positions) -> "Table":
         return attrs.evolve(
             self,
             values=self.values[kept],

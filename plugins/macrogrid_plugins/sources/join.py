@@ -1,7 +1,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import attrs
 import pandas as pd
@@ -9,7 +9,7 @@ import pandas as pd
 import macrogrid as mg
 from macrogrid_plugins.reading.shaping import Shaped
 
-Part = str | Path | mg.Source | mg.Panel | pd.DataFrame | pd.Series
+Part: TypeAlias = str | Path | mg.Source | mg.Panel | pd.DataFrame | pd.Series
 
 
 @attrs.frozen
@@ -29,7 +29,7 @@ class Join(Shaped):
 
     @classmethod
     def confidence(cls, data: Any) -> float:
-        return 0.5 * isinstance(data, tuple)
+        return 0.5 * isinstance(data, tuple | mg.Panel)
 
     def load(self) -> mg.Panel:
         if not self.data:

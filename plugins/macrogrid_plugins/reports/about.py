@@ -23,18 +23,25 @@ def period(result: mg.Result) -> str:
     return PERIODS.get(result.manifest["frequency"][0], "period")
 
 
-def scope(result: mg.Result) -> str:
-    cells, resolved = result.cells, result.manifest["resolved"]
-    models = len(cells.drop_duplicates(["scheme", "features", "learner", "grid"]))
+def scope(result: mg.Result, race: mg.Race) -> str:
+    cells = race.cells
+    models = len(cells.drop_duplicates(["scheme", "features", "learner"]))
+    grids, draws = cells["grid"].nunique(), cells["replication"].nunique()
     horizons = sorted(cells["horizon"].unique())
     ahead = printed.in_words(list(map(str, horizons)))
     ahead = ahead if len(horizons) <= 6 else f"{horizons[0]} to {horizons[-1]}"
-    start, end = min(one["start"] for one in resolved), max(one["end"] for one in resolved)
-    return (
-        f"{counted(models, 'model')} forecasting {counted(cells['target'].nunique(), 'target')}, "
-        f"{ahead} {period(result)}{'' if horizons == [1] else 's'} ahead, "
-        f"tested on {start} to {end}."
-    )
+    parts = [
+        counted(models, "model")
+        + (f" in {grids:,} grids" if grids > 1 else "")
+        + f" forecasting {counted(cells['target'].nunique(), 'target')}",
+        f"{ahead} {period(result)}{'' if horizons == [1] else 's'} ahead",
+    ]
+    if draws > 1:
+        parts.append(f"over {draws:,} replications")
+    elif scored := [contest.dates for contest in race.contests if len(contest.dates)]:
+        start, end = min(dates[0] for dates in scored), max(dates[-1] for dates in scored)
+        parts.append(f"tested on {start} to {end}")
+    return ", ".join(parts) + "."
 
 
 def timing(result: mg.Result) -> str:

@@ -28,9 +28,11 @@ class Latex(mg.Report):
 
     def write(self, result: mg.Result, path: Path) -> None:
         cautions = [about.timing(result), *about.warnings(result)]
-        body = "\n".join(map(tex.table, _tables(Findings(result))))
+        found = Findings(result)
+        body = "\n".join(map(tex.table, _tables(found)))
         if self.document:
-            body = tex.document(result.manifest["name"], [about.scope(result), *cautions], body)
+            opening = [about.scope(result, found.race), *cautions]
+            body = tex.document(result.manifest["name"], opening, body)
         else:
             body = tex.fragment(cautions, body)
         path.write_text(body, encoding="utf-8")

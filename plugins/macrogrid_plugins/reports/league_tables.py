@@ -1,6 +1,7 @@
 """The league table: ranked for the page, and with horizons side by side for print."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import pandas as pd
@@ -42,16 +43,16 @@ def _ranked(title: str, rows: pd.DataFrame, cells: pd.DataFrame, league: League)
     learners = [Entry(name, "", strong) for name, strong in zip(_learners(rows), won, strict=True)]
     count = "replications" if league.replicated else "n"
     keys = [
-        Column.of("Horizon", horizons, numeric=True),
-        Column.of("Rank", rows["rank"].astype("string").fillna("–"), numeric=True),
+        Column.of("h", horizons, numeric=True),
+        Column.of("#", rows["rank"].astype("string").fillna("–"), numeric=True),
         Column("Learner", learners),
         *printed.key_columns(rows, printed.varying(cells, MODEL[1:])),
-        Column.of(count, rows[count], numeric=True),
     ]
     values = []
     for name, evaluator in league.scores.items():
         parts = mg.display.score_texts(rows, name), mg.display.marks(rows, name, evaluator), won
         values.append(Column(name, list(map(Entry, *parts)), numeric=True))
+    values.append(Column.of(count, rows[count], numeric=True))
     return Table(title, keys, values, opens=printed.openings(rows["contest"]))
 
 
@@ -60,36 +61,47 @@ def _learners(rows: pd.DataFrame) -> pd.Series:
 
 
 def by_horizon(league: League) -> Iterator[Table]:
-    """For each target, a row a model in the study's order, and a column a horizon.
-
-    The first score carries the marks of every test, whose own statistics are then left out.
-    """
+    """For each target, a row a model in the study's order, and a column a horizon."""
     in_order = league.race.cells[printed.CELL].drop_duplicates().merge(league.table)
-    tests = {name: one for name, one in league.scores.items() if f"{name} p_value" in in_order}
-    shown = [name for name in league.scores if name not in tests] or list(tests)
     for target, rows in in_order.groupby("target", sort=False):
         model = rows.groupby(MODEL, sort=False).ngroup()
         models = rows.assign(benchmark=rows.groupby(model)["benchmark"].transform("any"))
         models = models.drop_duplicates(MODEL)
         keys = [Column.of("Learner", _learners(models))]
         keys += printed.key_columns(models, printed.varying(models, MODEL[1:]))
-        notes = ["Bold marks the best of each race.", *mg.display.legend(rows, league.scores)]
-        spread = {}
-        for name in shown:
-            entries = _entries(rows, name, tests if name == shown[0] else {}, league)
-            wide = entries.set_axis([model, rows["horizon"]]).unstack(fill_value=None)
-            spread[name] = [
-                Column(
-                    f"h={h}", [one if isinstance(one, Entry) else Entry("") for one in some], True
-                )
-                for h, some in wide.items()
-            ]
+        general = ["Bold marks the best of each race.", *mg.display.legend(rows, {})]
+        columns, notes = {}, {}
+        for name, tests in _marked_scores(league).items():
+            entries = _entries(rows, name, tests, league).set_axis([model, rows["horizon"]])
+            columns[name] = [_column(f"h={h}", some) for h, some in entries.unstack().items()]
+            notes[name] = [f"{test}: {evaluator.legend}" for test, evaluator in tests.items()]
         if rows["horizon"].nunique() == 1:
-            values = [Column(name, columns[0].entries, True) for name, columns in spread.items()]
-            yield Table(f"{target}, h={rows['horizon'].iloc[0]}{league.note}", keys, values, notes)
+            values = [_column(name, some[0].entries) for name, some in columns.items()]
+            title = f"{target}, h={rows['horizon'].iloc[0]}{league.note}"
+            yield Table(title, keys, values, [*itertools.chain(*notes.values()), *general])
         else:
-            for name, values in spread.items():
-                yield Table(f"{target}: {name}{league.note}", keys, values, notes)
+            for name, values in columns.items():
+                yield Table(f"{target}: {name}{league.note}", keys, values, notes[name] + general)
+
+
+def _marked_scores(league: League) -> dict[str, dict[str, mg.Evaluator]]:
+    """Each score to print, with the tests whose marks it carries.
+
+    The first score carries them all, but for a test whose marks would look like an earlier one's.
+    """
+    tests = {name: one for name, one in league.scores.items() if f"{name} p_value" in league.table}
+    marked: dict[str, dict[str, mg.Evaluator]] = {n: {} for n in league.scores if n not in tests}
+    first = next(iter(marked.values()), None)
+    for name, test in tests.items():
+        if first is None or any(type(test).mark is type(one).mark for one in first.values()):
+            marked[name] = {name: test}
+        else:
+            first[name] = test
+    return marked
+
+
+def _column(head: str, entries: Iterable[object]) -> Column:
+    return Column(head, [one if isinstance(one, Entry) else Entry("") for one in entries], True)
 
 
 def _entries(

@@ -40,15 +40,25 @@ class Outlook:
     def all(cls, today: mg.Today | None) -> Iterator["Outlook"]:
         if today is not None:
             for target, rows in today.headlines.groupby("target", sort=False):
+                # At short horizons, schemes come to the same forecast.
+                rows = rows.drop_duplicates(["date", "first", "level", "change", "grid"])
                 yield cls(target, rows.sort_values("horizon", kind="stable"), today)
 
     @cached_property
     def ends(self) -> pd.DataFrame:
         """The nearest and the furthest forecast that give a level, with a range if one does."""
         known = self.rows.dropna(subset="level")
+        if not (published := known["date"].isin(self._published)).all():
+            known = known[~published]
         known = known.sort_values("level_upper_90", key=pd.isna, kind="stable")
         known = known.drop_duplicates("horizon").sort_values("horizon")
         return known.iloc[[0, -1]] if len(known) > 1 else known
+
+    @cached_property
+    def _published(self) -> set[pd.Period]:
+        """Horizon 0 forecasts the newest period even if its figure is out."""
+        levels = self.today.levels.dropna(subset="level")
+        return set(levels["date"][levels["target"] == self.target])
 
     @cached_property
     def lead(self) -> pd.Series | None:
@@ -65,19 +75,27 @@ class Outlook:
         if pd.isna(value):
             return ""
         plain = self._places <= 6 and abs(value) < 1e15
-        return f"{value:,.{self._places}f}" if plain else mg.display.number(value, 7)
+        return f"{value:z,.{self._places}f}" if plain else mg.display.number(value, 7)
 
     def span(self, row: Any, per_cent: int) -> str:
         lower, upper = row[f"level_lower_{per_cent}"], row[f"level_upper_{per_cent}"]
-        return "" if pd.isna(upper - lower) else f"{self.level(lower)} to {self.level(upper)}"
+        if pd.notna(upper - lower):
+            return f"{self.level(lower)} to {self.level(upper)}"
+        bounds = np.array([row[f"lower_{per_cent}"], row[f"upper_{per_cent}"]])
+        if np.isnan(bounds).any() or row["first"] != row["date"]:
+            return ""
+        # One later period's change has a range, though the level that it leads to has none.
+        changes = 100 * np.expm1(bounds) if row["kind"] == "log" else bounds
+        return " to ".join(self.rate(change, row["kind"]) for change in changes) + " (change)"
 
     def rate(self, value: float, kind: str) -> str:
         if not np.isfinite(value):
             return ""
-        return f"{value:+,.2f}%" if kind == "log" else "+" * bool(value >= 0) + self.level(value)
+        return f"{value:+z,.2f}%" if kind == "log" else "+" * bool(value >= 0) + self.level(value)
 
-    @staticmethod
-    def when(row: Any) -> str:
+    def when(self, row: Any) -> str:
+        if row["date"] in self._published:
+            return f"{row['date']} (published)"
         mean = row["kind"] == "none" and row["first"] < row["date"]
         return f"{row['first']} to {row['date']} (mean)" if mean else str(row["date"])
 
@@ -108,14 +126,6 @@ class Outlook:
         texts = {"Forecast": list(map(self.level, rows["level"]))}
         texts |= {f"{n}% range": [self.span(row, n) for row in records] for n in (68, 90)}
         texts |= {RATES[name]: list(map(self.rate, rows[name], rows["kind"])) for name in rates}
-        if (rows["level_upper_90"].isna() & rows["upper_90"].notna()).any():
-            # Where a level has no range, the outcome that was forecast still has one.
-            texts["Outcome (90% range)"] = [
-                "{forecast:.3g} ({lower_90:.3g} to {upper_90:.3g})".format_map(row)
-                if pd.notna(row["upper_90"])
-                else ""
-                for row in records
-            ]
         return [Column.of(head, some, numeric=True) for head, some in texts.items() if any(some)]
 
     @property
@@ -157,7 +167,7 @@ class Outlook:
         if not 0 < largest < np.inf:
             return []
         places = int(np.clip(2 - np.floor(np.log10(largest)), 0, 12))
-        return [Reason(name, f"{value:+,.{places}f}", value / largest) for name, value in shown]
+        return [Reason(name, f"{value:+z,.{places}f}", value / largest) for name, value in shown]
 
     def models(self) -> Table | None:
         """What each model says for the leading date, the best record first."""

@@ -57,6 +57,7 @@ def _opening(found: Findings, most: int | None = None) -> dict[str, Any]:
         "name": result.manifest["name"],
         "result": result,
         "about": about,
+        "scope": about.scope(result, found.race),
         "benchmark": found.race.benchmark,
         "outlooks": list(outlook.Outlook.all(result.today))[:most],
         "outlook": outlook,
@@ -91,4 +92,4 @@ def _evidence(found: Findings) -> dict[str, Any]:
 
 
 def _meaning(evaluator: mg.Evaluator) -> str:
-    return (type(evaluator).__doc__ or "").strip().partition("\n")[0]
+    return (type(evaluator).__doc__ or "").strip().partition("\n")[0].replace("`", "")

@@ -43,7 +43,9 @@ def _fan(past: pd.DataFrame, rows: pd.DataFrame) -> Chart:
     for n in (90, 68):
         chart.band(when, path[f"level_lower_{n}"], path[f"level_upper_{n}"], f"b{n}", f"{n}% range")
     chart.line(before, levels, "ink", "published")
-    chart.line(when, path["level"], "c0", "forecast")
+    means = ((rows["kind"] == "none") & (rows["first"] < rows["date"])).any()
+    name = f"forecast of the mean from {rows['first'].iloc[-1]}" if means else "forecast"
+    chart.line(when, path["level"], "c0", name)
     chart.dots(when[len(start) :], rows["level"], "c0")
     return chart
 
@@ -62,8 +64,8 @@ def effects(race: mg.Race) -> Iterator[Chart]:
     table = table[table["target"].isin(targets)]
     names = Axis.of_names([drawing.shortened(target, 18) for target in targets])
     height = max(30 + len(targets) * (12 + 5 * len(horizons)), 110)
+    across = Axis.over([0, table["value"], table["lower"], table["upper"]])
     for effect, rows in list(table.groupby("effect", sort=False))[:MOST_EFFECTS]:
-        across = Axis.over([0, rows["value"], rows["lower"], rows["upper"]])
         chart = Chart(effect, across, names, height)
         chart.line([0, 0], [names.low, names.high], "zero")
         for row in rows.sort_values("horizon", kind="stable").itertuples():

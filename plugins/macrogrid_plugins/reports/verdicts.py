@@ -159,6 +159,8 @@ def table(league: League, every: pd.DataFrame, most: int | None = None) -> Table
     apart = printed.telling_apart(best, ["target", "horizon"], ["grid", "scheme"])
     within = printed.telling_apart(league.table, ["contest"], ["scheme", "grid"])
     named = best.assign(scheme=best["scheme"].replace("any", ""))
+    if league.table["features"].nunique() == 1:
+        named = named.assign(features="")
     names = printed.model_names(named, [key for key in within if key not in apart])
     gains = pd.Series(map(gain, best["ratio"]), best.index, dtype=object)
     values = [

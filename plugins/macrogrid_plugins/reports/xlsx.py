@@ -65,7 +65,7 @@ def _about(found: Findings, notes: list[str]) -> pd.DataFrame:
     result = found.result
     lines = [
         ("Study", result.manifest["name"]),
-        ("Scope", about.scope(result)),
+        ("Scope", about.scope(result, found.race)),
         ("Timing", about.timing(result)),
         *(("Warning", warning) for warning in about.warnings(result)),
         ("Benchmark", found.race.benchmark),

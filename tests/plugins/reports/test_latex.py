@@ -32,6 +32,13 @@ def test_a_score_has_the_marks_of_its_tests_and_the_best_is_bold(tmp_path):
     assert "Pseudo-real time" in text
 
 
+def test_two_tests_do_not_share_their_stars(tmp_path):
+    result = result_from(noisy(), evaluators=["rmse", "dm", "clark_west"])
+    text = result.report(tmp_path / "a.tex").read_text()
+    assert "{*}" * 4 not in text
+    assert r"& clark\_west" in text
+
+
 @pytest.mark.parametrize("engine", ["pdflatex", "xelatex"])
 def test_names_stay_text(tmp_path, engine):
     text = compiled(awkward().report(tmp_path / "a.tex"), engine)

@@ -40,34 +40,24 @@ class AgainstTruth(mg.Evaluator, ABC):
         """`value` and `columns`, from orthonormal factors and the label on the training rows."""
 
     def table(self, race: mg.Race) -> pd.DataFrame:
-        result, keys = run_of(race, self), race.cells
-        if not any(hasattr(_source(grid.data), "truth") for grid in result.study.grids):
+        cells, scores = race.cells, {}
+        for fit in run_of(race, self).fits(cells[cells["horizon"] == 1], origin=self.origin):
+            if truth_of := getattr(fit.source, "truth", None):
+                keys = {**fit.cell, "replication": fit.replication}
+                scores[tuple(keys[name] for name in cells)] = self._score(fit, *truth_of(fit.rng()))
+        if not scores:
             raise mg.MacrogridError(
-                f"{self.name} needs a simulated source that knows its factors, such as tu_gao_dgp."
+                f"{self.name} needs horizon 1 and a simulated source that knows its factors, "
+                "such as tu_gao_dgp."
             )
-        scores = {
-            tuple((dict(fit.cell) | {"replication": fit.replication})[key] for key in keys): score
-            for fit in result.fits(keys[keys["horizon"] == 1], origin=self.origin)
-            if (score := self._score(fit))
-        }
-        rows = [scores.get(key, {"n": 0}) for key in keys.itertuples(index=False, name=None)]
-        return keys.join(
-            pd.DataFrame(rows, keys.index).reindex(columns=["n", "value", *self.columns])
-        )
+        rows = [scores.get(key) or {"n": 0} for key in cells.itertuples(index=False, name=None)]
+        table = pd.DataFrame(rows, cells.index).reindex(columns=["n", "value", *self.columns])
+        return cells.join(table)
 
-    def _score(self, fit: mg.Fit) -> Mapping[str, float]:
-        learners, truth_of = tuned_learners(fit), getattr(fit.source, "truth", None)
-        if not learners or truth_of is None:
+    def _score(self, fit: mg.Fit, drivers: pd.DataFrame, slopes: mg.Array) -> Mapping[str, float]:
+        if not (learners := tuned_learners(fit)):
             return {}
-        drivers, slopes = truth_of(fit.rng())
         trained = fit.task.periods[~np.isnan(fit.task.y[:, 0])]
         truth = Truth(drivers.to_numpy()[trained - drivers.index[0].ordinal], slopes)
         estimated = basis(learners[0].fit(fit.task, 0).scores)
         return {"n": len(trained), **self.compare(estimated, fit.task.training(0)[1], truth)}
-
-
-def _source(data: object) -> object:
-    try:
-        return mg.resolve("source", data) if isinstance(data, str) else data
-    except mg.MacrogridError:  # A file's name.
-        return None

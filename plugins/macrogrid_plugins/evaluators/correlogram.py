@@ -27,6 +27,7 @@ class Correlogram(inside.InSample):
     """
 
     panel_keys = KEYS
+    height = 3.8
     title = "Correlations among the predictors"
     needs = "a learner that runs on a feature set, such as X(lags=1)"
 

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 #: Beyond this many, the names of predictors would run into each other.
 MOST_NAMED = 40
-#: The two colours that complete Okabe and Ito's eight, for FRED-MD's eight groups.
-_GROUP_COLOURS = (*drawing.COLOURS, "#F0E442", "#000000", "#999999", "#882255", "#DDCC77")
+#: More than the eight that FRED-MD's groups need.
+_GROUP_COLOURS = (*drawing.COLOURS, "#999933", "#000000", "#999999", "#882255", "#DDCC77")
 _KEY_NAMES = {"horizon": "h={}", "component": "factor {}", "label": "label {}"}
 
 
@@ -47,6 +47,7 @@ class Inside(mg.Evaluator, ABC):
     panel_keys: ClassVar[tuple[str, ...]]
     title: ClassVar[str]
     needs: ClassVar[str]
+    height: ClassVar[float] = 3.0
 
     @abstractmethod
     def parts(self, race: mg.Race) -> Iterator[pd.DataFrame]:
@@ -58,7 +59,11 @@ class Inside(mg.Evaluator, ABC):
 
     def cells(self, race: mg.Race) -> pd.DataFrame:
         cells = run_of(race, self).cells
-        wanted = {"target": [self.target], "horizon": [self.horizon], "learner": self.learners}
+        wanted: dict[str, Sequence[object] | None] = {
+            "target": [self.target],
+            "horizon": [self.horizon],
+            "learner": self.learners,
+        }
         for key, values in wanted.items():
             if values and None not in values:
                 have, names = cells[key].astype(str), [str(value) for value in values]
@@ -78,8 +83,9 @@ class Inside(mg.Evaluator, ABC):
         shown, title = parts[: self.panels], self.title
         if len(shown) < len(parts):
             title += f" (the first {len(shown)} of {len(parts):,} panels)"
-        figure, axes = drawing.panels(len(shown), title)
-        table, entries = pd.concat(shown), {}
+        figure, axes = drawing.panels(len(shown), title, self.height)
+        table = pd.concat(shown)
+        entries: dict[str, Any] = {}
         for axis, rows in zip(axes, shown, strict=True):
             entries |= self.draw(axis, rows, table)
             axis.set_title(drawing.plain(self._heading(rows, table), 55), fontsize=9, loc="left")
@@ -109,7 +115,7 @@ def _follows(key: str, table: pd.DataFrame, others: set[str]) -> bool:
 class InSample(Inside, ABC):
     """It describes the training rows of one origin, in the first replication."""
 
-    origin: str = "first"
+    origin: str | int = "first"
 
     def fits(self, race: mg.Race, cells: pd.DataFrame) -> Iterator[mg.Fit]:
         return run_of(race, self).fits(cells, origin=self.origin, replications=1)

@@ -47,4 +47,4 @@ class RecoveryRate(AgainstTruth):
             raise mg.MacrogridError("There are too few training rows to cross-validate the lasso.")
         means = losses.mean(axis=1)
         error = losses[means.argmin()].std(ddof=1) / np.sqrt(len(folds))
-        return float(SHARES[np.argmax(means <= means.min() + error * (self.rule == "1se"))])
+        return float(SHARES[int(np.argmax(means <= means.min() + error * (self.rule == "1se")))])

@@ -126,7 +126,7 @@ class FactorRegression(LinearLearner):
 
     @abstractmethod
     def extractor(self, sample: Sample, count: int) -> Callable[[float], FactorSets]:
-        """From a kept share to the first `count` factors. What shares have in common is done once."""
+        """From a kept share to the first `count` factors. What all shares need is done once."""
 
     def space(self) -> mg.Space:
         space = {}

@@ -22,6 +22,8 @@ from macrogrid_plugins.numerics.elimination import (
 FULLEST = 0.8
 #: A search in blocks ends after this many rounds without a better model.
 PATIENCE = 5
+#: Criteria this close differ by rounding alone.
+_TIE = 1e-6
 DIAGNOSTICS = ("autocorrelation", "ARCH")
 
 #: A model's columns, in ascending order.
@@ -109,7 +111,7 @@ class Selector:
         """Search each block with the last round's survivors kept in, and then the union of all.
 
         Signals in other blocks can hide a block's own, so there are several rounds. Noise would
-        gain something in each, so the round of least extended BIC stands.
+        gain something in each, so a later round stands only if it has a better core.
         """
         last = best = Selection((), ())
         least, idle = np.inf, 0
@@ -118,7 +120,7 @@ class Selector:
             union = set[int]().union(*(self.search(block, kept).members for block in blocks))
             before, last = last, self.search(self._at_most(tuple(sorted(union)), self.room))
             idle += 1
-            if (criterion := self._extended_bic(last.members)) < least:
+            if (criterion := self._core_criterion(last.members)) < least - _TIE:
                 best, least, idle = last, criterion, 0
             if last.members == before.members:
                 break
@@ -163,14 +165,22 @@ class Selector:
         rows = len(self.label)
         return rows * math.log(max(squares, EXACT_FIT) / rows) + size * math.log(rows)
 
-    def _extended_bic(self, members: Members) -> float:
+    def _core_criterion(self, members: Members) -> float:
+        """The least extended BIC on the way from `members` to none, dropping the weakest first."""
+        fit, least = self.fit(members), np.inf
+        while len(fit.members):
+            least = min(least, self._extended_bic(fit))
+            fit = self.fit(np.delete(fit.members, fit.squared_t.argmin()))
+        return min(least, self._extended_bic(fit))
+
+    def _extended_bic(self, fit: Fit) -> float:
         """Chen and Chen's criterion, which also charges for the number of models of this size.
 
         The charge grows as the degrees of freedom run out, lest a model that fits every row win.
         """
-        fit, rows = self.fit(members), len(self.label)
-        models = math.comb(len(self.columns), len(members))
-        charge = len(members) * math.log(rows) + 2 * math.log(models)
+        size, rows = len(fit.members), len(self.label)
+        models = math.comb(len(self.columns), size)
+        charge = size * math.log(rows) + 2 * math.log(models)
         return self._bic(fit.squares, 0) + charge * rows / fit.freedom
 
 

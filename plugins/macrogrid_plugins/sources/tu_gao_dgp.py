@@ -75,7 +75,7 @@ class TuGaoDgp(mg.Simulation):
     def _stream(self, rng: np.random.Generator) -> np.random.Generator:
         """Its own for each design. Two with the same outcomes would be ranked as one contest."""
         key = [self.design, self.predictors, *np.round(1e6 * self._exponents).astype(int)]
-        return np.random.default_rng([rng.integers(2**63), *key])
+        return np.random.default_rng([int(rng.integers(2**63)), *key])
 
     def _drivers(self, rng: np.random.Generator) -> mg.Array:
         """The factors, with their lags if the target has those, from a period before the panel."""

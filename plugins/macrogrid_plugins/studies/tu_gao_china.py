@@ -31,7 +31,8 @@ class TuGaoChina(mg.NamedStudy):
     sensitivity: bool = False
 
     def keys(self) -> dict[str, Any]:
-        keys = super().keys() | {"targets": list(self._changes), "changes": self._changes}
+        keys = super().keys()
+        keys |= {"targets": list(self._changes), "changes": self._changes}
         keys["learners"] |= RIVALS
         if self.sensitivity:
             keys["learners"] |= _variants(keys["learners"])

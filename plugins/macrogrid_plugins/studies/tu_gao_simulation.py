@@ -1,6 +1,6 @@
 """The `tu_gao_simulation` study."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 import attrs
@@ -10,10 +10,12 @@ from macrogrid_plugins.learners.supervised import KEPT_SHARES
 from macrogrid_plugins.sources.simulated import FIRST_PERIOD
 from macrogrid_plugins.sources.tu_gao_dgp import DESIGNS
 
+Cases = Sequence[tuple[float, ...]]
+
 _FOUR = [(1, 1, 1, 1), (1, 0.5, 1, 1), (0.5, 1, 0.5, 0.5), (0.5, 0.5, 0.5, 0.5)]
 #: The factor strengths of each design, in the tables of forecasts and of recovery.
-FORECASTS = {1: _FOUR, 3: [(1, 1), (1, 0.5), (0.5, 1), (0.5, 0.5)]}
-RECOVERY = {
+FORECASTS: dict[int, Cases] = {1: _FOUR, 3: [(1, 1), (1, 0.5), (0.5, 1), (0.5, 0.5)]}
+RECOVERY: dict[int, Cases] = {
     1: _FOUR,
     2: [(1, 1, 1, 1), (0.5, 0.5, 0.5, 1), (1, 1, 1, 0.5), (0.5, 0.5, 0.5, 0.5)],
     3: [(1, 1), (1, 0.5), (0.5, 1), (0.2, 1), (0.2, 0.2)],

@@ -74,11 +74,11 @@ def years(dates: pd.PeriodIndex) -> np.ndarray:
     return np.asarray(days.year + (days.day_of_year - 1) / 365.25)
 
 
-def broken(dates: pd.PeriodIndex, values: np.ndarray) -> np.ndarray:
-    """The years and the values as two rows, with a NaN wherever dates were left out."""
+def broken(dates: pd.PeriodIndex, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The years and the values, with a NaN wherever dates were left out."""
     steps = np.diff(dates.asi8)
     gaps = np.flatnonzero(steps > steps.min(initial=np.iinfo(np.int64).max)) + 1
-    return np.insert([years(dates), values], gaps, np.nan, axis=1)
+    return np.insert(years(dates), gaps, np.nan), np.insert(values.astype(float), gaps, np.nan)
 
 
 def time_line(axis: "Axes", dates: pd.PeriodIndex, values: np.ndarray, **style: Any) -> "Line2D":

@@ -33,8 +33,8 @@ def scope(result: mg.Result, race: mg.Race) -> str:
     parts = [
         counted(models, "model")
         + (f" in {grids:,} grids" if grids > 1 else "")
-        + f" forecasting {counted(cells['target'].nunique(), 'target')}",
-        f"{ahead} {period(result)}{'' if horizons == [1] else 's'} ahead",
+        + f" forecasting {counted(cells['target'].nunique(), 'target')}"
+        + f" at {ahead} {period(result)}{'' if horizons == [1] else 's'} ahead",
     ]
     if draws > 1:
         parts.append(f"over {draws:,} replications")

@@ -11,6 +11,11 @@ from macrogrid_plugins.evaluators.relative_rmse import RelativeRmse
 from macrogrid_plugins.reports.printed import CELL
 
 
+def has_most_dates(rows: pd.DataFrame) -> pd.Series:
+    """Which rows of a league table have enough dates to be set beside the rest of their race."""
+    return rows["n"] >= 0.9 * rows.groupby("contest")["n"].transform("max")
+
+
 @attrs.frozen(eq=False, slots=False)
 class League:
     """The standings on some dates. `note` ends a title, to say which dates."""

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from macrogrid_plugins.reports import printed
-from macrogrid_plugins.reports.findings import League
+from macrogrid_plugins.reports.findings import League, has_most_dates
 
-MOST_ROWS, MOST_COLUMNS = 40, 12
+MOST_ROWS, MOST_COLUMNS = 40, 9
 #: Ratios to the benchmark at which the colour deepens, on either side of 1.
 STEPS = np.log([1.01, 1.03, 1.06, 1.12])
 
@@ -33,8 +33,7 @@ def heat_maps(league: League, target: str | None = None) -> Iterator[HeatMap]:
     """A map a scheme. A patch is the geometric mean of relative RMSEs over the scheme's races."""
     rows = league.table.assign(ratio=league.ratios)
     rows = rows if target is None else rows[rows["target"] == target]
-    whole = rows["n"] >= 0.9 * rows.groupby("contest")["n"].transform("max")
-    rows = rows[whole & (rows["ratio"] > 0) & np.isfinite(rows["ratio"])]
+    rows = rows[has_most_dates(rows) & (rows["ratio"] > 0) & np.isfinite(rows["ratio"])]
     if printed.telling_apart(rows, ["contest", "scheme", "features", "learner"], ["grid"]):
         named = (rows["features"] + ", " + rows["grid"]).str.strip(", ")
         rows = rows.assign(features=named)
@@ -56,7 +55,8 @@ def _heat_map(title: str, means: pd.DataFrame) -> HeatMap | None:
     rows, columns = (grid.mean(axis=axis).sort_values().index for axis in (1, 0))
     if len(rows) > MOST_ROWS or len(columns) > MOST_COLUMNS:
         title = f"{title} (the best feature sets and learners)".strip()
-    grid, least = grid.loc[rows[:MOST_ROWS], columns[:MOST_COLUMNS]], means["mean"].min()
+    grid = grid.loc[rows, columns[:MOST_COLUMNS]].dropna(how="all").head(MOST_ROWS)
+    least = means["mean"].min()
 
     def patch(mean: float) -> Patch:
         if np.isnan(mean):

@@ -39,7 +39,7 @@ class Latex(mg.Report):
 
 
 def _tables(found: Findings) -> Iterator[Table]:
-    for one in outlook.Outlook.all(found.result.today):
+    for one in outlook.Outlook.all(found.result):
         title = f"{one.target}: the forecast from {one.rows['origin'].max()}"
         yield attrs.evolve(one.table(), title=title)
     for league in found.leagues:

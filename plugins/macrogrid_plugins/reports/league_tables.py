@@ -8,7 +8,7 @@ import pandas as pd
 
 import macrogrid as mg
 from macrogrid_plugins.reports import printed
-from macrogrid_plugins.reports.findings import League
+from macrogrid_plugins.reports.findings import League, has_most_dates
 from macrogrid_plugins.reports.printed import Column, Entry, Table
 
 MODEL = ["learner", "features", "scheme", "grid"]
@@ -109,9 +109,7 @@ def _entries(
 ) -> pd.Series:
     marks = [mg.display.marks(rows, test, evaluator) for test, evaluator in tests.items()]
     joined = map("".join, zip([""] * len(rows), *marks, strict=True))
-    better, count = league.scores[name].better, rows["n"]
-    # As in the league, a cell that lacks many dates cannot be the best.
-    values = rows[name].where(count >= 0.9 * count.groupby(rows["contest"]).transform("max"))
+    better, values = league.scores[name].better, rows[name].where(has_most_dates(rows))
     best = values.groupby(rows["contest"]).transform("min" if better == "lower" else "max")
     strong = (values == best) & bool(better) & rows["contest"].duplicated(keep=False)
     return pd.Series(list(map(Entry, mg.display.score_texts(rows, name), joined, strong)))

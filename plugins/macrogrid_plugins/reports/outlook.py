@@ -35,14 +35,18 @@ class Outlook:
     target: str
     rows: pd.DataFrame
     today: mg.Today
+    #: Words for the episodes that past errors leave out.
+    outside: str
 
     @classmethod
-    def all(cls, today: mg.Today | None) -> Iterator["Outlook"]:
-        if today is not None:
+    def all(cls, result: mg.Result) -> Iterator["Outlook"]:
+        spans = result.study.exclude
+        outside = f" outside {printed.in_words(spans)}" if spans else ""
+        if (today := result.today) is not None:
             for target, rows in today.headlines.groupby("target", sort=False):
                 # At short horizons, schemes come to the same forecast.
                 rows = rows.drop_duplicates(["date", "first", "level", "change", "grid"])
-                yield cls(target, rows.sort_values("horizon", kind="stable"), today)
+                yield cls(target, rows.sort_values("horizon", kind="stable"), today, outside)
 
     @cached_property
     def ends(self) -> pd.DataFrame:
@@ -135,7 +139,7 @@ class Outlook:
             return ""
         said = []
         if margin := verdicts.margin(lead["relative_rmse"], self.today.benchmark):
-            said.append(f"its errors were {margin}")
+            said.append(f"its errors{self.outside} were {margin}")
         past = self._of_lead(self.today.past).dropna(subset=["actual", "upper_90"])
         if len(past):
             held = past["actual"].between(past["lower_90"], past["upper_90"]).sum()
@@ -182,7 +186,7 @@ class Outlook:
             Column.of("Past errors", map(verdicts.gain, rows["relative_rmse"]), numeric=True),
             Column.of("Weight", weights, numeric=True),
         ]
-        notes = [f"Past errors are beside those of {self.today.benchmark}."]
+        notes = [f"Past errors{self.outside} are beside those of {self.today.benchmark}."]
         if len(rows) < len(every):
             notes.append(f"These are the {len(rows)} of {len(every):,} with the best record.")
         title = f"What each model says for {self.lead['date']}"

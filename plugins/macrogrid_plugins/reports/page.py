@@ -59,7 +59,7 @@ def _opening(found: Findings, most: int | None = None) -> dict[str, Any]:
         "about": about,
         "scope": about.scope(result, found.race),
         "benchmark": found.race.benchmark,
-        "outlooks": list(outlook.Outlook.all(result.today))[:most],
+        "outlooks": list(outlook.Outlook.all(result))[:most],
         "outlook": outlook,
         "outcomes": [_outcome(one, most) for one in found.leagues],
         "legend": mg.display.legend(league.table, league.scores),

@@ -57,20 +57,21 @@ def test_today_comes_first_and_names_stay_text(page):
 
 
 def test_the_reasons_add_up_to_the_change():
-    for one in Outlook.all(awkward().today):
+    for one in Outlook.all(awkward()):
         total = sum(float(reason.text) for reason in one.reasons())
         assert total == pytest.approx(one.lead["change"], abs=0.03)
 
 
 def test_the_lead_is_a_date_that_is_not_published_and_a_lone_change_has_a_range(page):
     keys = {"horizons": [0, 1, 4], "schemes": ["direct", "point"], "learners": "mean", "jobs": 1}
-    result = mg.outlook(data="macrodata", targets="unemp", start="2005Q1", **keys)
-    (one,) = Outlook.all(result.today)
+    result = mg.outlook(data="macrodata", targets="unemp", start="2005Q1", exclude="2006Q1", **keys)
+    (one,) = Outlook.all(result)
     assert one.sentence.startswith("in 2009Q4,")
     rows = [[entry.text for entry in row] for row in one.table().rows]
     assert [row[0] for row in rows] == ["2009Q3 (published)", "2009Q4", "2010Q3", "2010Q3"]
     point = result.today.headlines.iloc[-1]
     assert f"{point['lower_90']:+.2f} to {point['upper_90']:+.2f} (change)" in rows[-1]
+    assert "Past errors outside 2006Q1" in one.models().notes[0]
     assert "tested on 2005Q1 to 2009Q3." in page(result)
 
 

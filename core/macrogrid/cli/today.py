@@ -10,6 +10,7 @@ from rich.text import Text
 from macrogrid.cli.league import Columns, _print_columns, _that_fit
 from macrogrid.errors import listing
 from macrogrid.result import Result
+from macrogrid.today.conformal import LEVELS
 from macrogrid.today.moved import PARTS
 from macrogrid.today.tables import BASE, HEADLINE, Today
 
@@ -61,9 +62,9 @@ def _print_headlines(rows: pd.DataFrame, levels: pd.DataFrame, console: Console)
     if first["kind"] == "none" and (rows["first"] < rows["date"]).any():
         console.print(Text(f"Levels are means from {rows['first'].iloc[-1]} on.", style="dim"))
     values = {"level": _numbers(rows["level"], digits)}
-    for level in (68, 90):
-        low, high = (_numbers(rows[f"level_{side}_{level}"], digits) for side in ("lower", "upper"))
-        values[f"{level}%"] = [a and f"{a}..{b}" for a, b in zip(low, high, strict=True)]
+    for share in LEVELS:
+        low, high = (_numbers(rows[f"level_{side}_{share}"], digits) for side in ("lower", "upper"))
+        values[f"{share}%"] = [a and f"{a}..{b}" for a, b in zip(low, high, strict=True)]
     for name, column in (("change", "change"), ("annual", "annualised"), ("y/y", "year_on_year")):
         values[name] = [
             text and text + unit for text in _numbers(rows[column], 2 if unit else digits)
@@ -114,6 +115,7 @@ def print_moves(moved: pd.DataFrame, console: Console) -> None:
             decimals = _decimals(some[PARTS[1:4]].abs().max(axis=1), digits=2)
             values = {name.replace("_", " "): _numbers(some[name], decimals) for name in PARTS}
             _print({f"{measure} of": _models(some)}, values, console)
+            console.print()
         for message, some in rows[rows["message"] != ""].groupby("message"):
             whom = listing(some["learner"].unique(), 3)
             console.print(Text(f"Not split for {whom}. {message}", style="red"))

@@ -24,6 +24,9 @@ from macrogrid.result import Result
 from macrogrid.today.record import Errors
 from macrogrid.today.tables import HEADLINE, HEADLINE_COMBINER
 
+#: For each combination, the weight of each learner's cell. Cells are numbered as in `Recipes`.
+Weights = dict[int, dict[int, float]]
+
 
 @attrs.frozen(eq=False, slots=False)
 class Panorama:
@@ -97,6 +100,7 @@ def newest_round(ledger: Ledger, result: Result) -> Round:
     """`result` is the run that made the ledger's newest origin."""
     lines = lines_of(ledger)
     recipes = recipes_of(result.study, lines)
+    of_study = len(recipes.cells)
     combiner = _with_headline(recipes, len(ledger.cells))
     failed = result.failures.groupby([*KEYS, "origin"])["message"].first().to_dict()
     wanted: dict[Hashable, list[int]] = {}
@@ -104,31 +108,41 @@ def newest_round(ledger: Ledger, result: Result) -> Round:
         wanted.setdefault(outcome, []).append(number)
     shown, entries = {*range(len(ledger.cells)), *recipes.shown}, {}
     for sheet in lines.sheets(wanted):
-        messages = np.full(sheet.asked.shape, NOTHING_TO_COMBINE, dtype=object)
-        weights: dict[int, dict[int, float]] = {}
-        for step in recipes.steps.get(sheet.outcome, ()):
-            follow(step, sheet, messages)
-            weights |= _weights(step, sheet, weights)
         planned = ledger.cells[wanted[sheet.outcome][0]]
         errors = Errors.of(sheet, planned.scheme, result.study.exclude, ledger.freq)
+        weights, messages = _combined(recipes.steps.get(sheet.outcome, []), errors, of_study)
         panorama, some = Panorama(errors, planned), []
         when = sheet.replication, period(panorama.origin, ledger.freq)
         for number, column in sheet.columns.items():
             if number in shown and sheet.asked[-1, column]:
                 names, forecast = recipes.cells[number], float(sheet.forecasts[-1, column])
-                why = failed.get((*names, *when), messages[-1, column]) * bool(np.isnan(forecast))
+                why = failed.get((*names, *when), messages[column]) if np.isnan(forecast) else ""
                 cell = ledger.cells[number] if number < len(ledger.cells) else None
                 rests_on = {number: 1.0} if cell else weights.get(number, {})
                 some.append(Entry(number, names, panorama, forecast, why, cell, rests_on))
         entries[panorama] = sorted(some, key=lambda entry: entry.names.learner != HEADLINE)
-    # A race with no forecasts still knows which label the study's benchmark means.
-    race = Race.of(
-        result.failures.assign(forecast=0, actual=0)[:0],
-        result.study.benchmark,
-        result.cells.drop_duplicates("learner"),
-        result=result,
-    )
-    return Round(ledger, entries, combiner, race.benchmark)
+    return Round(ledger, entries, combiner, _benchmark(result))
+
+
+def _combined(steps: list[Recipe], errors: Errors, of_study: int) -> tuple[Weights, np.ndarray]:
+    """Fill in a sheet's combinations. Gives today's weights, and each column's message.
+
+    The study's own, the cells before `of_study`, come out as they do in its run.
+    """
+    messages = np.full(errors.sheet.asked.shape, NOTHING_TO_COMBINE, dtype=object)
+    weights: Weights = {}
+    for step in steps:
+        sheet = errors.sheet if step.outputs[0] < of_study else errors.without_excluded
+        follow(step, sheet, messages)
+        weights |= _weights(step, sheet, weights)
+    return weights, messages[-1]
+
+
+def _benchmark(result: Result) -> str:
+    """A race with no forecasts still knows which label the study's benchmark means."""
+    nothing = result.failures.assign(forecast=0, actual=0)[:0]
+    learners = result.cells.drop_duplicates("learner")
+    return Race.of(nothing, result.study.benchmark, learners, result=result).benchmark
 
 
 def _with_headline(recipes: Recipes, learners: int) -> str:
@@ -153,11 +167,9 @@ def _with_headline(recipes: Recipes, learners: int) -> str:
     return ", ".join(dict.fromkeys(map(describing.label, used))) or "the learner of that name"
 
 
-def _weights(
-    step: Recipe, sheet: Sheet, earlier: dict[int, dict[int, float]]
-) -> dict[int, dict[int, float]]:
+def _weights(step: Recipe, sheet: Sheet, earlier: Weights) -> Weights:
     """The weight of each learner's cell in each of a step's outputs today."""
-    weights: dict[int, dict[int, float]] = {}
+    weights: Weights = {}
     for output, cell, slope in _slopes(step, sheet):
         mine = weights.setdefault(output, {})
         for learner, weight in earlier.get(cell, {cell: 1.0}).items():

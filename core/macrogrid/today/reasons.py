@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from macrogrid.cells import Experiment, Job
 from macrogrid.contracts.base import Array, Positions
 from macrogrid.contracts.block import Columns
 from macrogrid.contracts.learner import SeriesLearner
@@ -16,7 +17,7 @@ from macrogrid.forecast_tables import KEYS
 from macrogrid.scene import Scene
 from macrogrid.subject import Subject
 from macrogrid.today import shapley
-from macrogrid.today.entries import Round
+from macrogrid.today.entries import Entry, Round
 from macrogrid.today.models import Model, models, tunings_of
 from macrogrid.today.tables import BASE, OTHER
 
@@ -28,7 +29,8 @@ OWN, PANEL, UNGROUPED = "target lags", "panel", "(no group)"
 def reason_table(today: Round) -> pd.DataFrame:
     learnt = dict(_of_learners(today))
     entries = [entry for entry in today if not entry.message]
-    sizes, blocks, series, groups, amounts = [], [], [], [], []
+    sizes, blocks, series, groups = [], [], [], []
+    amounts: list[float] = []
     for entry in entries:
         parts = ((learnt[cell, entry.replication], w) for cell, w in entry.weights.items())
         split = _settled(_summed(parts), entry.forecast)
@@ -61,7 +63,8 @@ def _settled(split: Split, forecast: float) -> Split:
 def _of_learners(today: Round) -> Iterator[tuple[tuple[int, int], Split]]:
     """By cell and replication. A job's labels are split together, as they were learnt."""
     made = {entry: entry.cell for entry in today if entry.cell and not entry.message}
-    tunings, fits = tunings_of(today.ledger), {}  # type: ignore[var-annotated]
+    tunings = tunings_of(today.ledger)
+    fits: dict[tuple[Experiment, int], dict[tuple[Job, int, bool], list[Entry]]] = {}
     for entry, cell in sorted(made.items(), key=lambda pair: pair[0].number):
         scenery = fits.setdefault((cell.experiment, entry.replication), {})
         basis = cell.basis(entry.panorama.origin)

@@ -40,6 +40,19 @@ class Errors:
             counted &= (dates < first.ordinal) | (dates - width >= last.ordinal)
         return cls(sheet, counted, np.sqrt(width) / divisor)
 
+    @property
+    def without_excluded(self) -> Sheet:
+        """The same forecasts, as if no origin had learnt the outcomes that do not count."""
+        sheet = self.sheet
+
+        def as_of(moment: int, earlier: Positions, late: Positions) -> Array:
+            values = (
+                sheet.as_of(moment, earlier, late) if sheet.as_of else sheet.actual[: len(late)]
+            )
+            return np.where(self.counted[: len(late)], values, np.nan)
+
+        return sheet if self.counted.all() else attrs.evolve(sheet, as_of=as_of)
+
     def known(self, at: int, columns: Positions) -> tuple[Positions, Array]:
         """The places of the errors known at the origin in place `at`, and them as [date, cell]."""
         outcomes = self.sheet.known(at)
@@ -51,7 +64,8 @@ class Errors:
         sheet, most = self.sheet, memory(self.sheet.year)
         past = np.full((len(places), len(columns), most), np.nan)
         for at, window in zip(places.tolist(), past, strict=True):
-            rows, errors = (known[-most:] for known in self.known(at, columns))
+            rows, errors = self.known(at, columns)
+            rows, errors = rows[-most:], errors[-most:]
             window[:, most - len(rows) :] = errors.T * (self.scale[at] / self.scale[rows])
         steps = np.maximum(sheet.horizon + sheet.late[places], 1).repeat(len(columns))
         return Spread.of(past.reshape(-1, most), steps, sheet.year)

@@ -93,8 +93,8 @@ class Fan(mg.Evaluator):
         for level, shade in _SHADES.items():
             edges = path(f"level_lower_{level}"), path(f"level_upper_{level}")
             axis.fill_between(when, *edges, color=colour, alpha=shade, linewidth=0)
-        marks = {"marker": "o", "markersize": 3, "markevery": slice(len(start), None)}
-        axis.plot(when, path("level"), color=colour, linewidth=1.3, **marks)
+        ahead = slice(len(start), None)
+        axis.plot(when, path("level"), "o-", color=colour, lw=1.3, markersize=3, markevery=ahead)
         axis.ticklabel_format(axis="y", useOffset=False, scilimits=(-4, 9))
         means = ((fan["kind"] == "none") & (fan["first"] < fan["date"])).any()
         name = fan["target"].iloc[0] + (f" (means from {fan['first'].iloc[-1]})" if means else "")

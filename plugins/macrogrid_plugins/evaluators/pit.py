@@ -43,7 +43,7 @@ class Pit(mg.Evaluator):
         return {"n": counts, "value": distance, "p_value": p_value}
 
     def figure(self, race: mg.Race) -> "Figure":
-        drawn = []
+        drawn: list[tuple[str, mg.Array]] = []
         for contest in (contest for contest in race.contests if contest.counts.any()):
             best = contest.ranking(None)[0]
             pit = mg.Bands.of(contest).pit[best]

@@ -141,6 +141,15 @@ def test_the_headline_follows_past_performance_and_has_a_real_time_record():
     assert past["upper_90"].iloc[-1] == pytest.approx(table["upper_90"]["headline"])
 
 
+def test_an_excluded_episode_shapes_no_weight_record_or_interval():
+    levels = PANEL.levels.copy()
+    levels.iloc[70] *= 3  # Two freak changes, in 2005-11 and 2005-12.
+    keys = {"learners": ["ar(lags=1)", "naive"], "exclude": ["2005-11:2005-12"], "start": "2005-06"}
+    calm, freak = (forecast(data, **keys) for data in (PANEL, PANEL.with_levels(levels)))
+    pd.testing.assert_frame_equal(calm, freak)
+    assert list(calm["n"]) == [23] * 3
+
+
 def test_a_study_may_have_its_own_headline():
     table = forecast(learners=["ar", "mean", "naive"], combiners={"headline": "median"})
     assert list(table["learner"]) == ["headline", "ar", "mean", "naive"]

@@ -7,6 +7,7 @@ from typing import Annotated
 import attrs
 import numpy as np
 from annotated_types import Ge, Le, MaxLen
+from numpy.typing import NDArray
 
 import macrogrid as mg
 from macrogrid_plugins.numerics.branches import deeper, keys
@@ -66,7 +67,7 @@ class Mrf(mg.Learner):
         return [names.index(name) for name in self.linear]
 
 
-def _sorted(x: mg.Array) -> mg.Array:
+def _sorted(x: mg.Array | mg.Positions) -> NDArray[np.uint32]:
     return np.argsort(x.T, kind="stable").astype(np.uint32)
 
 
@@ -112,7 +113,9 @@ class _Grower:
         sample[training] = drawn[block]
         return sample
 
-    def _leaves(self, sample: mg.Mask, key: mg.Array) -> Iterator[tuple[mg.Mask, mg.Positions]]:
+    def _leaves(
+        self, sample: mg.Mask, key: NDArray[np.uint64]
+    ) -> Iterator[tuple[mg.Mask, mg.Positions]]:
         """Each leaf that holds forecast rows: its training rows, drawn or not, and those rows."""
         forest, columns = self._forest, np.empty(len(self._values), dtype=np.uint32)
         tried = max(math.floor(forest.share * len(columns) + 1e-9), 1)

@@ -73,7 +73,7 @@ def least_bic_orders(y: mg.Array, ars: Sequence[int], mas: Sequence[int]) -> tup
     def bic(pair: tuple[int, int]) -> float:
         errors = _recursive_errors(z, *_regressed(z, own[:, : pair[0]], shocks[:, : pair[1]]))
         errors = errors[own.shape[1] :]
-        fit = np.log(max(errors @ errors, 1e-12))
+        fit = np.log(max(float(errors @ errors), 1e-12))
         return float(len(errors) * fit + sum(pair) * np.log(len(errors)))
 
     return min(pairs, key=bic)

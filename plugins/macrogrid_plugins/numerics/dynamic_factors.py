@@ -71,9 +71,9 @@ class FactorModel:
         slopes = np.linalg.lstsq(mixed[count:, count:], mixed[count:, :count])[0]
         sizes, axes = np.linalg.eigh(mixed[:count, :count] - mixed[:count, count:] @ slopes)
         return cls(
-            loadings,
+            loadings.astype(float),
             np.maximum(left / data.seen.sum(axis=0), _LEAST_VARIANCE),
-            Autoregression(np.zeros(count), slopes),
+            Autoregression(np.zeros(count), slopes.astype(float)),
             axes * np.maximum(sizes, _LEAST_VARIANCE) @ axes.T,
         )
 

@@ -14,6 +14,8 @@ import macrogrid as mg
 
 #: A split must take more than this off a standardised label's squared error.
 _LEAST_GAIN = 1e-9
+#: numba compiles a function once more for each literal that it is called with.
+_ONE: Any = np.int64(1)
 
 _kernel = numba.njit(cache=True, error_model="numpy")
 
@@ -64,7 +66,7 @@ def best_split(
     ends = np.empty(cuts, np.int64)
     for j in range(width):
         sums[j, 0] = total[j]
-    _eliminate(sums, penalties, np.int64(1))
+    _eliminate(sums, penalties, _ONE)
     least, best, threshold = sums[-1, 0] - _LEAST_GAIN, -1, 0.0
     for column in columns:
         x, kept = values[column], np.uint64(0)
@@ -80,7 +82,7 @@ def best_split(
                 middle = (low + high) / 2
                 least, best, threshold = (
                     error - _LEAST_GAIN,
-                    np.int64(column),
+                    int(column),
                     middle if middle < high else low,
                 )
     return best, threshold

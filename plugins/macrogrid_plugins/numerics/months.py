@@ -75,7 +75,7 @@ class NewestMonths(mg.Block):
             return {name: known[name] for name in named}
         if not finer:
             mg.notice(
-                "umidas found no series by month, such as X_m1, X_m2 and X_m3, so it uses the panel "
-                "at its own frequency. To keep the months, read the data with aggregate='months'."
+                "umidas found no series by month, such as X_m1, X_m2 and X_m3, so it uses the "
+                "panel at its own frequency. To keep months, read them with aggregate='months'."
             )
         return finer or plain

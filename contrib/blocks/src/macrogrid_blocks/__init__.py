@@ -1,0 +1,1 @@
+"""More feature blocks for macrogrid."""

@@ -1,0 +1,1 @@
+"""More learners for macrogrid."""

@@ -1,0 +1,86 @@
+import attrs
+import numpy as np
+import pytest
+from lightgbm import LGBMRegressor
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.neural_network import MLPRegressor
+from sklearn.preprocessing import StandardScaler
+
+import macrogrid as mg
+from macrogrid.testing import Kit
+
+RNG = np.random.default_rng(0)
+X = RNG.normal(size=(340, 4))
+TRUTH = 0.02 + 0.01 * (np.abs(X[:, 0]) + np.tanh(2 * X[:, 1]))
+Y = TRUTH[:300] + 0.001 * RNG.normal(size=300)
+TASK = mg.Task.of(X[:300], Y, X[300:])
+Z = StandardScaler().fit(X[:300]).transform(X)
+SMALL = ["kernel_ridge", "lightgbm(trees=10)", "neural_net(networks=1, steps=5, penalty=1)"]
+
+
+def forecast(learner, task=TASK):
+    return mg.resolve("learner", learner).forecast(task)[:, 0]
+
+
+def by_hand(regressor):
+    return Y.mean() + Y.std() * regressor.fit(Z[:300], (Y - Y.mean()) / Y.std()).predict(Z[300:])
+
+
+@pytest.fixture(scope="module")
+def kit():
+    with Kit() as kit:
+        yield kit
+
+
+@pytest.mark.parametrize("learner", SMALL)
+def test_conforms(kit, learner):
+    kit.assert_conforms("learner", learner)
+
+
+def test_kernel_ridge_matches_scikit_learn():
+    expected = by_hand(KernelRidge(alpha=0.3, kernel="rbf", gamma=0.5 / 4))
+    np.testing.assert_allclose(forecast("kernel_ridge(penalty=0.3, gamma=0.5)"), expected)
+
+
+def test_lightgbm_matches_its_own_regressor():
+    settings = {"num_leaves": 6, "min_child_samples": 5, "max_bin": 63, "verbose": -1, "n_jobs": 1}
+    expected = by_hand(LGBMRegressor(n_estimators=30, learning_rate=0.05, **settings))
+    np.testing.assert_allclose(forecast("lightgbm(trees=30, columns=1)"), expected)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_the_network_matches_scikit_learn():
+    seed = int(np.random.default_rng(TASK.seeds[0]).integers(2**31))
+    settings = {"solver": "lbfgs", "alpha": 1, "max_iter": 10, "random_state": seed}
+    expected = by_hand(MLPRegressor(hidden_layer_sizes=(16, 8), **settings))
+    np.testing.assert_allclose(forecast("neural_net(networks=1, steps=10, penalty=1)"), expected)
+
+
+@pytest.mark.parametrize(
+    "learner", ["kernel_ridge(penalty=0.1)", "lightgbm(trees=200)", "neural_net(penalty=1)"]
+)
+def test_learns_a_curve(learner):
+    assert np.std(forecast(learner) - TRUTH[300:]) < 0.3 * TRUTH.std()
+
+
+@pytest.mark.parametrize(
+    ("name", "grid"),
+    [
+        ("kernel_ridge", {"gamma": [0.1, 1], "penalty": [3, 1, 0.1]}),
+        ("kernel_ridge", {"penalty": [3, 1, 0.1], "gamma": [0.1, 1]}),
+        ("lightgbm", {"trees": [2, 9]}),
+    ],
+)
+def test_a_sweep_is_a_fit_at_each_point(name, grid):
+    learner = mg.resolve("learner", name)
+    np.testing.assert_allclose(learner.sweep(TASK, grid), mg.Learner.sweep(learner, TASK, grid))
+
+
+@pytest.mark.parametrize("learner", SMALL)
+def test_a_forecast_ignores_the_other_rows(learner):
+    assert forecast(learner, attrs.evolve(TASK, new=TASK.new[7:8]))[0] == forecast(learner)[7]
+
+
+@pytest.mark.parametrize("learner", SMALL)
+def test_five_rows_of_constants(learner):
+    assert forecast(learner, mg.Task.of(np.ones((5, 9)), np.full(5, 3.0), X[:1, [0] * 9])) == 3

@@ -1,4 +1,4 @@
-"""Users' text as LaTeX that prints it as written, under pdfLaTeX, XeLaTeX and LuaLaTeX."""
+"""Users' text as LaTeX that prints it as written, under pdfLaTeX and XeLaTeX."""
 
 import functools
 import itertools
@@ -69,7 +69,7 @@ def fonts_for(body: str) -> str:
         return ""
     if any(map(_macro, letters)):
         mg.notice(
-            "Some text is not in the Latin alphabet: compile with xelatex or lualatex. pdflatex "
+            "Some text is not in the Latin alphabet: compile with xelatex. pdflatex "
             "prints a code, such as [U+03B1], for a letter that it has no font for."
         )
     chinese = [letter for letter in letters if _macro(letter) == "mgchinese"]

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 import attrs
-from rich.cells import cell_len
 
 from macrogrid_plugins.reports import tex_text
 from macrogrid_plugins.reports.printed import Column, Entry, Table
@@ -54,9 +53,8 @@ def table(whole: Table) -> str:
 
 
 def _width(column: Column) -> int:
-    """Capitals are wider than other letters and than digits."""
     texts = {column.head, *(entry.text + entry.mark for entry in column.entries)}
-    return max(cell_len(text) + sum(map(str.isupper, text)) // 2 for text in texts)
+    return max(map(tex_text.width, texts))
 
 
 def _least(column: Column) -> int:
@@ -104,7 +102,9 @@ def _pages(one: Table) -> Iterator[list[str]]:
 
     rows, height = list[str](), 0.0
     for at, row in enumerate(one.rows):
-        folded = (cell_len(e.text) // fold for e, fold in zip(row, folds, strict=True) if fold)
+        folded = (
+            tex_text.width(e.text) // fold for e, fold in zip(row, folds, strict=True) if fold
+        )
         needed = 1 + max(folded, default=0) + (at in one.opens) / 2
         if rows and height + needed > PAGE:
             yield tabular(rows)

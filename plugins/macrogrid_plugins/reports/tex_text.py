@@ -43,6 +43,11 @@ def escaped(text: str) -> str:
     return "".join(parts)
 
 
+def width(text: str) -> int:
+    """In characters, at the most: capitals are wide, and so is a letter that prints as its code."""
+    return sum(9 if _macro(letter) else 1 for letter in text) + sum(map(str.isupper, text)) // 2
+
+
 def with_minus_signs(number: str) -> str:
     return re.sub(r"(?<!\w)-(?=\d)", "$-$", number)
 

@@ -47,6 +47,12 @@ def test_names_stay_text(tmp_path, engine):
     assert "居民消费价格" in (tmp_path / "a.tex").read_text("utf-8")
 
 
+def test_chinese_prints_as_codes_where_pdflatex_has_no_font_for_it(tmp_path):
+    file = awkward().report(tmp_path / "a.tex")
+    file.write_text(file.read_text("utf-8").replace("c70gbsn.fd", "absent.fd"), "utf-8")
+    assert "[U+5C45]" in compiled(file)
+
+
 def test_any_script_and_wide_and_long_tables_compile(tmp_path):
     names = ["Δπ Индекс", "Življenjski — 5 €", "國內 한국 😀", "a\nb\x00\\input{x}", "x" * 150]
     wide = grid_of(1, range(1, 14), feature_sets=16, size=6)

@@ -9,7 +9,7 @@ from macrogrid_plugins.reports.printed import Column, Entry, Table
 from macrogrid_plugins.reports.tex_text import escaped
 
 #: In characters: the width of a line, the gap between columns, and the least for folded text.
-LINE, GAP, NARROWEST = 102, 2, 12
+LINE, GAP, NARROWEST = 96, 2, 12
 #: The lines of a table that fit on a page.
 PAGE = 48
 
@@ -85,7 +85,7 @@ def _folds(columns: Sequence[Column]) -> list[int | None]:
 def _alignment(column: Column, fold: int | None) -> str:
     if fold is None:
         return "r" if column.numeric else "l"
-    return rf">{{\raggedright\arraybackslash}}p{{{fold / LINE:.3f}\linewidth}}"
+    return rf">{{\raggedright\arraybackslash}}p{{{fold / 2:g}em}}"
 
 
 def _pages(one: Table) -> Iterator[list[str]]:

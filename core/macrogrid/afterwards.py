@@ -23,6 +23,7 @@ from macrogrid.recipes import Names, Recipes
 from macrogrid.refitting import planned_again
 from macrogrid.resolving import resolve
 from macrogrid.result import Result
+from macrogrid.study import scheme_named
 
 
 def combine(forecasts: Result | pd.DataFrame, combiners: Any, *, late: int = 0) -> pd.DataFrame:
@@ -45,7 +46,8 @@ def combine(forecasts: Result | pd.DataFrame, combiners: Any, *, late: int = 0) 
     for grid in dict.fromkeys(names.grid for names in lines.cells):
         for one in chosen:
             recipes.add(one.label, one.plugin, grid)
-    made = on_one_thread(combined, lines, recipes)
+    study = forecasts.study if isinstance(forecasts, Result) else None
+    made = on_one_thread(combined, lines, recipes, study)
     for message, count in made["failures"]["message"].to_pandas().value_counts().items():
         notice(f"{count:,} combined forecasts failed: {message}")
     return _appended(table, tables.to_frame(made["forecasts"], lines.freq), lines)
@@ -121,11 +123,10 @@ def _outcomes(table: pd.DataFrame, cell_of: Positions, cells: list[Names]) -> li
     return [(leader, aim(names.scheme)) for leader, names in zip(first, cells, strict=True)]
 
 
-def _aim(scheme: str) -> Hashable:
-    try:
-        return aim_of(resolve("scheme", scheme.partition("+")[0]))
-    except MacrogridError:  # Somebody else's scheme: the outcomes alone decide.
-        return None
+def _aim(label: str) -> Hashable:
+    """For somebody else's scheme, the outcomes alone decide."""
+    scheme = scheme_named(label, None)
+    return scheme and aim_of(scheme)
 
 
 def lines_of_run(result: Result) -> Lines:

@@ -16,7 +16,7 @@ from macrogrid.hindsight import Lines, Sheet, is_revised, outcome_of
 from macrogrid.ledger import Ledger
 from macrogrid.pools import on_one_thread
 from macrogrid.recipes import Names, Recipe, Recipes
-from macrogrid.study import Study
+from macrogrid.study import Study, scheme_named
 from macrogrid.tables import Tables
 
 NOTHING_TO_COMBINE = "There is no forecast to combine at this origin."
@@ -38,7 +38,7 @@ def combine(study: Study, ledger: Ledger) -> tuple[list[list[Any]], Tables]:
     lines = lines_of(ledger)
     recipes = recipes_of(study, lines)
     cells = [list(recipes.cells[cell]) for cell in recipes.shown]
-    return cells, on_one_thread(combined, lines, recipes, len(ledger))
+    return cells, on_one_thread(combined, lines, recipes, study, len(ledger))
 
 
 def lines_of(ledger: Ledger) -> Lines:
@@ -70,8 +70,11 @@ def recipes_of(study: Study, lines: Lines) -> Recipes:
     return recipes
 
 
-def combined(lines: Lines, recipes: Recipes, first_row: int = 0) -> Tables:
-    """The forecasts and failures of the cells that `recipes` shows."""
+def combined(lines: Lines, recipes: Recipes, study: Study | None, first_row: int = 0) -> Tables:
+    """The forecasts and failures of the cells that `recipes` shows.
+
+    Errors in the episodes that `study` excludes shape no combination.
+    """
     wanted = {
         outcome: sorted({cell for step in steps for cell in (*step.inputs, *step.outputs)})
         for outcome, steps in recipes.steps.items()
@@ -80,8 +83,9 @@ def combined(lines: Lines, recipes: Recipes, first_row: int = 0) -> Tables:
     pieces = []
     for sheet in lines.sheets(wanted):
         messages = np.full(sheet.asked.shape, NOTHING_TO_COMBINE, dtype=object)
+        learning = _without_episodes(sheet, lines, study) if study and study.exclude else sheet
         for step in recipes.steps[sheet.outcome]:
-            follow(step, sheet, messages)
+            follow(step, learning, messages)
         cells = np.array(list(sheet.columns))
         at, column = np.nonzero(sheet.asked & shown[cells])
         pieces.append(
@@ -99,6 +103,11 @@ def combined(lines: Lines, recipes: Recipes, first_row: int = 0) -> Tables:
         return {name: tables.joined(name, []) for name in ("forecasts", "failures")}
     made = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
     return dict(_tabulated(made, recipes, lines.freq, first_row))
+
+
+def _without_episodes(sheet: Sheet, lines: Lines, study: Study) -> Sheet:
+    scheme = scheme_named(lines.cells[min(sheet.columns)].scheme, study)
+    return sheet.counting(sheet.clear_of(study.exclude, scheme, lines.freq))
 
 
 def follow(step: Recipe, sheet: Sheet, messages: np.ndarray) -> None:

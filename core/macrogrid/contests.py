@@ -11,11 +11,13 @@ import pandas as pd
 
 from macrogrid.contracts.base import Array, Mask, Positions
 from macrogrid.contracts.evaluator import Contest, Race
+from macrogrid.contracts.scheme import Scheme
 from macrogrid.describing import entry_of, label
 from macrogrid.errors import MacrogridError, listing, unknown
 from macrogrid.forecast_tables import KEYS, Rows, read_rows
 from macrogrid.periods import parse_span
-from macrogrid.resolving import resolve, resolve_blocks
+from macrogrid.resolving import resolve_blocks
+from macrogrid.study import scheme_named
 
 
 def arrange(
@@ -152,12 +154,7 @@ def _folded(name: str) -> str:
 
 
 def _named(race: Race, key: str) -> dict[str, Any]:
-    """What the labels of a study's learners, features or schemes stand for, where it is known."""
-    try:
-        grids = race.result.study.grids if race.result else ()
-    except MacrogridError:  # A stored run may be opened without its plugins.
-        return {}
-    return {one.label: one.plugin for grid in grids for one in getattr(grid, key)}
+    return race.result.study.by_label(key) if race.result else {}
 
 
 def feature_sets(race: Race) -> dict[str, frozenset[str]]:
@@ -178,8 +175,8 @@ def restricted(race: Race, start: Any, end: Any, exclude: list[str]) -> tuple[Co
         first, last = parse_span(text, freq)
         return first.ordinal, last.ordinal
 
-    schemes, known = race.cells["scheme"].to_numpy(), _named(race, "schemes")
-    reach = functools.cache(lambda scheme, horizon: _reach(known.get(scheme, scheme), horizon))
+    schemes, study = race.cells["scheme"].to_numpy(), race.result and race.result.study
+    reach = functools.cache(lambda scheme, horizon: _reach(scheme_named(scheme, study), horizon))
     contests = []
     for contest in race.contests:
         dates, freq = contest.dates.asi8, contest.dates.freqstr
@@ -197,9 +194,6 @@ def restricted(race: Race, start: Any, end: Any, exclude: list[str]) -> tuple[Co
     return tuple(contests)
 
 
-def _reach(scheme: Any, horizon: int) -> int:
-    """How many periods before its date an outcome begins."""
-    try:
-        return max(horizon - resolve("scheme", scheme).outcome(horizon).first, 0)
-    except MacrogridError:  # Somebody else's scheme: take it to span the whole horizon.
-        return max(horizon - 1, 0)
+def _reach(scheme: Scheme | None, horizon: int) -> int:
+    """How many periods before its date an outcome begins. An unknown one spans the horizon."""
+    return max(horizon - (scheme.outcome(horizon).first if scheme else 1), 0)

@@ -1,7 +1,7 @@
 """What each origin knew of how earlier forecasts had turned out."""
 
 import functools
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
 import attrs
@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 from macrogrid.cells import Cell
 from macrogrid.contracts.base import Array, Mask, Positions
 from macrogrid.contracts.combiner import Record
-from macrogrid.contracts.scheme import Scheme
+from macrogrid.contracts.scheme import Label, Scheme
 from macrogrid.history import RealTime
 from macrogrid.ledger import runs
 from macrogrid.outcomes import Outcomes
-from macrogrid.panel import _PERIODS_A_YEAR
+from macrogrid.panel import PERIODS_A_YEAR
+from macrogrid.periods import parse_span
 from macrogrid.recipes import Names
 
 Wholes = NDArray[Any]
@@ -48,6 +49,33 @@ class Sheet:
         due = earlier + self.horizon <= origin - self.late[at]
         values = self.as_of(origin, earlier, self.late[:at]) if self.as_of else self.actual[:at]
         return np.where(due, values, np.nan)
+
+    def outcome_labels(self, scheme: Scheme | None) -> tuple[Positions, Positions]:
+        """How many periods each origin's outcome spans, and what their sum is divided by.
+
+        Without a `scheme`, the outcome is taken to be a mean over the whole horizon.
+        """
+        steps, at = np.unique(np.maximum(self.horizon + self.late, 1), return_inverse=True)
+        labels = [scheme.outcome(n) if scheme else Label(1, n, n) for n in steps.tolist()]
+        width = np.array([label.last - label.first + 1 for label in labels])
+        return width[at], np.array([label.divisor for label in labels])[at]
+
+    def clear_of(self, exclude: Iterable[str], scheme: Scheme | None, freq: str) -> Mask:
+        """The origins whose outcomes touch none of the excluded episodes."""
+        dates, width = self.origins + self.horizon, self.outcome_labels(scheme)[0]
+        clear = np.ones(len(dates), dtype=bool)
+        for first, last in (parse_span(span, freq) for span in exclude):
+            clear &= (dates < first.ordinal) | (dates - width >= last.ordinal)
+        return clear
+
+    def counting(self, counted: Mask) -> "Sheet":
+        """The same forecasts, as if no origin had learnt the outcomes that do not count."""
+
+        def as_of(moment: int, earlier: Positions, late: Positions) -> Array:
+            values = self.as_of(moment, earlier, late) if self.as_of else self.actual[: len(late)]
+            return np.where(counted[: len(late)], values, np.nan)
+
+        return self if counted.all() else attrs.evolve(self, as_of=as_of)
 
     def records(self, cells: Sequence[int]) -> Iterator[tuple[int, Mask, Record]]:
         """For each origin at which any of `cells` has a forecast: its place, those, their record.
@@ -178,7 +206,7 @@ class Lines:
             outcome=outcome,
             replication=draw,
             horizon=self.cells[self.cell[lines[0]]].horizon,
-            year=_PERIODS_A_YEAR.get(self.freq[0], 1),
+            year=PERIODS_A_YEAR.get(self.freq[0], 1),
             columns={cell: at for at, cell in enumerate(cells)},
             origins=origins,
             asked=asked,

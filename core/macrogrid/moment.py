@@ -95,11 +95,13 @@ def _column(panel: Panel, name: str) -> Array:
 class View:
     """A moment's predictors from the period `first` on, transformed once for all who ask.
 
-    In a fixed window, `basis` is the view of the first origin, on which all was estimated.
+    A `late` target's own column is shifted like its lags, so that no forecast rests on a value
+    filled in for it. In a fixed window, `basis` is the view of the first origin, on which all was estimated.
     """
 
     moment: Moment
     first: int
+    late: tuple[str, int] | None = None
     basis: "View | None" = None
     #: What blocks that depend on the panel alone have estimated, built and shared.
     memo: dict[Hashable, Any] = attrs.field(factory=dict, init=False)
@@ -119,6 +121,10 @@ class View:
     def _predictors(self) -> Panel:
         panel, hidden = self.moment.panel, self.moment.hidden
         levels = self.moment.treatment.predictors_of(panel)
+        if self.late and self.late[0] in levels:
+            name, periods = self.late
+            levels = levels.copy()
+            levels[name] = levels[name].shift(periods)
         return panel.with_levels(levels.drop(columns=hidden) if hidden in levels else levels)
 
     @cached_property

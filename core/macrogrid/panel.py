@@ -11,7 +11,7 @@ import pandas as pd
 
 from macrogrid.errors import MacrogridError, listing
 
-_PERIODS_A_YEAR = {"Y": 1, "Q": 4, "M": 12, "W": 52, "B": 260, "D": 365}
+PERIODS_A_YEAR = {"Y": 1, "Q": 4, "M": 12, "W": 52, "B": 260, "D": 365}
 
 
 def _codes(codes: Any) -> pd.Series:
@@ -54,7 +54,7 @@ class Panel:
     @property
     def year(self) -> int:
         """The number of periods in a year."""
-        return _PERIODS_A_YEAR.get(self.periods.freqstr[0], 1)
+        return PERIODS_A_YEAR.get(self.periods.freqstr[0], 1)
 
     def with_levels(self, levels: pd.DataFrame) -> "Panel":
         """The same codes and groups around other numbers."""

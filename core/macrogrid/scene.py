@@ -55,7 +55,7 @@ class Scene:
     def __init__(self, experiment: Experiment, replication: int, last: int | None = None) -> None:
         self.experiment, self.replication, self._last = experiment, replication, last
         self._moments: dict[tuple[int, str | None], Moment] = {}
-        self._views: dict[tuple[Moment, int, View | None], View] = {}
+        self._views: dict[tuple[object, ...], View] = {}
         self._subjects: dict[tuple[object, ...], Subject] = {}
         self._stances: dict[tuple[int, str, bool], Stance] = {}
         self._target: tuple[str, str] | None = None
@@ -84,7 +84,8 @@ class Scene:
         self._turn_to(job)
         moment = self._moment(origin, job.target if stance.nowcast else None)
         first = basis.view.first if basis else self._first_period(moment, job, label)
-        seen = (moment, first, basis.view if basis else None)
+        late = (job.target, stance.late) if stance.late and not stance.nowcast else None
+        seen = (moment, first, late, basis.view if basis else None)
         view = self._views.setdefault(seen, View(*seen))
         anchored = label.anchored and not isinstance(job.learner, SeriesLearner)
         key = (view, job.target, job.change, stance.late, anchored)
@@ -97,7 +98,7 @@ class Scene:
         if subject.basis and subject.view.moment.origin != self._last:
             view = subject.view
             self._moments.pop((view.moment.origin, view.moment.hidden), None)
-            self._views.pop((view.moment, view.first, view.basis), None)
+            self._views.pop((view.moment, view.first, view.late, view.basis), None)
             self._subjects = {
                 key: one for key, one in self._subjects.items() if one.view is not view
             }

@@ -10,6 +10,7 @@ from typing import Any, Self
 import attrs
 
 from macrogrid import describing, values
+from macrogrid.contracts.scheme import Scheme
 from macrogrid.contracts.source import Source
 from macrogrid.contracts.study import NamedStudy
 from macrogrid.errors import MacrogridError, unknown
@@ -98,10 +99,29 @@ class Study:
     def out(self) -> Path | None:
         return None if self["out"] is None else Path(str(self["out"])).expanduser()
 
+    def by_label(self, key: str) -> dict[str, Any]:
+        """What the labels of its learners, features or schemes stand for, where that is known."""
+        try:
+            return {one.label: one.plugin for grid in self.grids for one in getattr(grid, key)}
+        except MacrogridError:  # A stored run may be opened without its plugins.
+            return {}
+
     def as_json(self) -> Keys:
         """The keys that bear on the result, with objects as text."""
         where = ("jobs", "scheduler", "out")
         return {key: _as_json(value) for key, value in self.keys.items() if key not in where}
+
+
+def scheme_named(label: str, study: Study | None) -> Scheme | None:
+    """The scheme that a result's label stands for, or None for one that is not installed."""
+    label = label.partition("+")[0]  # A combination of schemes that share an outcome.
+    try:
+        scheme: Scheme = (study.by_label("schemes") if study else {}).get(label) or resolve(
+            "scheme", label
+        )
+    except MacrogridError:
+        return None
+    return scheme
 
 
 def _as_json(value: Any) -> Any:

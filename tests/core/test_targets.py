@@ -77,6 +77,24 @@ def test_a_late_target_is_forecast_from_its_last_published_level():
     assert result.forecasts["actual"][0] == pytest.approx((levels[41] - levels[38]) / 3)
 
 
+def test_a_late_targets_column_in_the_panel_is_never_a_filled_value():
+    panel = made_panel()
+    panel.levels.iloc[-2:, 0] = np.nan
+    design = mg.design(data=panel, target="s0", features="X(lags=2)", target_lags=2)
+    assert design["X_s0_lag0"].to_numpy() == pytest.approx(design["target_lag0"].to_numpy())
+    assert design["X_s1_lag0"].iloc[-1] == pytest.approx(np.log(panel.levels["s1"]).diff().iloc[-1])
+
+
+def test_errors_in_an_excluded_episode_shape_no_combination():
+    keys = {"combiners": "intercept_correction", "start": "2007-01", "exclude": "2009-06"}
+    _, result = spied(data=made_panel(), targets="s0", **keys)
+    plain, corrected = (
+        rows.set_index("date") for _, rows in result.forecasts.groupby("learner", sort=False)
+    )
+    added = (corrected["forecast"] - plain["forecast"])["2009-07"]
+    assert added == pytest.approx((plain["actual"] - plain["forecast"])["2009-05"])
+
+
 @pytest.mark.parametrize("keys", [{}, {"target_outliers": False, "exclude": "2002-07"}])
 def test_an_outlier_or_excluded_change_is_kept_out_of_training_but_not_of_outcomes(keys):
     levels = walk() + 500 * (np.arange(60) >= 30)

@@ -92,8 +92,8 @@ def _print_cells(
     values = {name: _score_column(rows, name, evaluator) for name, evaluator in scores.items()}
     numeric = {*values, "h", "#", "n", "repl."}
     winners = (rows["rank"] == 1).fillna(False) & rows["contest"].duplicated(keep=False)
-    for columns in _that_fit(keys, values, console.width):
-        _print_columns(columns, numeric, list(winners), console)
+    for columns in that_fit(keys, values, console.width):
+        print_columns(columns, numeric, list(winners), console)
 
 
 def _score_column(rows: pd.DataFrame, name: str, evaluator: Evaluator) -> list[str]:
@@ -106,7 +106,7 @@ def _width(columns: Columns, gap: int = 1) -> int:
     return sum(max(map(cell_len, [name, *texts])) + gap for name, texts in columns.items()) - gap
 
 
-def _that_fit(keys: Columns, values: Columns, width: int) -> Iterator[Columns]:
+def that_fit(keys: Columns, values: Columns, width: int) -> Iterator[Columns]:
     """The keys beside as many values as fit, again and again. Long keys fold to make room."""
     room, taken = width - min(_width(keys), width * 5 // 8) - 1, Columns()
     for name, texts in values.items():
@@ -117,7 +117,7 @@ def _that_fit(keys: Columns, values: Columns, width: int) -> Iterator[Columns]:
     yield keys | taken
 
 
-def _print_columns(columns: Columns, numeric: set[str], bold: list[bool], console: Console) -> None:
+def print_columns(columns: Columns, numeric: set[str], bold: list[bool], console: Console) -> None:
     padding = (0, int(_width(columns, gap=2) <= console.width), 0, 0)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=padding)
     padded = []
@@ -143,9 +143,9 @@ def _print_table(table: pd.DataFrame, console: Console) -> None:
     floats = set(map(str, rows.select_dtypes("float")))
     keys = {name: column for name, column in texts.items() if name not in floats and any(column)}
     values = {name: column for name, column in texts.items() if name in floats}
-    for columns in _that_fit(keys, values, console.width):
+    for columns in that_fit(keys, values, console.width):
         ordered = {name: texts[name] for name in texts if name in columns}
-        _print_columns(ordered, numeric, [False] * len(rows), console)
+        print_columns(ordered, numeric, [False] * len(rows), console)
     if len(rows) < len(table):
         whole = f"These are 10 of {len(table):,} rows; result.evaluate gives them all."
         console.print(Text(whole, style="dim"))

@@ -27,14 +27,14 @@ def study_of(arguments: argparse.Namespace) -> "Study":
     from macrogrid.study import Study
 
     given = {name: ",".join(texts) for name in KEYS if (texts := getattr(arguments, name))}
-    study = Study.of(arguments.study, **given | {"data": _files(arguments.data or [])})
+    study = Study.of(arguments.study, **given | {"data": named_files(arguments.data or [])})
     if study.out is None:
         folder = re.sub(r"[^\w.-]+", "_", study.name).strip(".") or "study"
         return Study(study.keys | {"out": os.path.join("runs", folder)})
     return study
 
 
-def _files(written: list[str]) -> Any:
+def named_files(written: list[str]) -> Any:
     from macrogrid.syntax import split_list
 
     files = [

@@ -7,7 +7,7 @@ import pandas as pd
 from rich.console import Console
 from rich.text import Text
 
-from macrogrid.cli.league import Columns, _print_columns, _that_fit
+from macrogrid.cli.league import Columns, print_columns, that_fit
 from macrogrid.errors import listing
 from macrogrid.result import Result
 from macrogrid.today.conformal import LEVELS
@@ -155,5 +155,5 @@ def _texts(values: pd.Series) -> list[str]:
 def _print(keys: Columns, values: Columns, console: Console) -> None:
     values = {name: texts for name, texts in values.items() if any(texts)}
     rows = len(next(iter(keys.values())))
-    for columns in _that_fit(keys, values, console.width):
-        _print_columns(columns, {*values, "h"}, [False] * rows, console)
+    for columns in that_fit(keys, values, console.width):
+        print_columns(columns, {*values, "h"}, [False] * rows, console)

@@ -11,11 +11,10 @@ import pandas as pd
 from macrogrid.afterwards import lines_of_run, lines_of_table
 from macrogrid.contracts.base import Array
 from macrogrid.contracts.evaluator import Contest
-from macrogrid.contracts.scheme import Scheme
 from macrogrid.errors import MacrogridError
 from macrogrid.forecast_tables import KEYS, read_rows
-from macrogrid.resolving import resolve
 from macrogrid.result import Result
+from macrogrid.study import scheme_named
 from macrogrid.today.record import BOUNDS, Errors
 from macrogrid.values import items
 
@@ -35,7 +34,7 @@ def intervals(forecasts: Result | pd.DataFrame, *, exclude: Any = None) -> pd.Da
     wanted: dict[Hashable, list[int]] = {}
     for cell, outcome in enumerate(lines.outcomes):
         wanted.setdefault(outcome, []).append(cell)
-    scheme, pieces = functools.cache(lambda label: _scheme(label, result)), []
+    scheme, pieces = functools.cache(lambda label: scheme_named(label, result and result.study)), []
     for sheet in lines.sheets(wanted):
         cells = wanted[sheet.outcome]
         errors = Errors.of(sheet, scheme(lines.cells[cells[0]].scheme), spans, lines.freq)
@@ -43,20 +42,6 @@ def intervals(forecasts: Result | pd.DataFrame, *, exclude: Any = None) -> pd.Da
     place = pd.DataFrame({key: getattr(lines, key) for key in ("cell", "replication", "origin")})
     found = place.merge(pd.concat(pieces), how="left")
     return table.assign(**{name: found[name].to_numpy() for name in ADDED})
-
-
-def _scheme(label: str, result: Result | None) -> Scheme | None:
-    try:
-        grids = result.study.grids if result else ()
-    except MacrogridError:  # A stored run may be opened without its plugins.
-        grids = ()
-    label = label.partition("+")[0]
-    named = {one.label: one.plugin for grid in grids for one in grid.schemes}
-    try:
-        scheme: Scheme = named.get(label) or resolve("scheme", label)
-    except MacrogridError:
-        return None
-    return scheme
 
 
 @attrs.frozen(eq=False)

@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from macrogrid.contracts.base import Array, Mask, Positions
-from macrogrid.contracts.scheme import Label, Scheme
+from macrogrid.contracts.scheme import Scheme
 from macrogrid.hindsight import Sheet
-from macrogrid.periods import parse_span
 from macrogrid.today.conformal import LEVELS, Spread, memory
 
 BOUNDS = [f"{side}_{level}" for level in LEVELS for side in ("lower", "upper")]
@@ -30,28 +29,12 @@ class Errors:
 
     @classmethod
     def of(cls, sheet: Sheet, scheme: Scheme | None, exclude: Iterable[str], freq: str) -> Self:
-        """Without a `scheme`, the outcome is taken to be a mean over the whole horizon."""
-        steps, at = np.unique(np.maximum(sheet.horizon + sheet.late, 1), return_inverse=True)
-        labels = [scheme.outcome(n) if scheme else Label(1, n, n) for n in steps.tolist()]
-        width = np.array([label.last - label.first + 1 for label in labels])[at]
-        divisor = np.array([label.divisor for label in labels])[at]
-        dates, counted = sheet.origins + sheet.horizon, np.ones(len(at), dtype=bool)
-        for first, last in (parse_span(span, freq) for span in exclude):
-            counted &= (dates < first.ordinal) | (dates - width >= last.ordinal)
-        return cls(sheet, counted, np.sqrt(width) / divisor)
+        width, divisor = sheet.outcome_labels(scheme)
+        return cls(sheet, sheet.clear_of(exclude, scheme, freq), np.sqrt(width) / divisor)
 
     @property
     def without_excluded(self) -> Sheet:
-        """The same forecasts, as if no origin had learnt the outcomes that do not count."""
-        sheet = self.sheet
-
-        def as_of(moment: int, earlier: Positions, late: Positions) -> Array:
-            values = (
-                sheet.as_of(moment, earlier, late) if sheet.as_of else sheet.actual[: len(late)]
-            )
-            return np.where(self.counted[: len(late)], values, np.nan)
-
-        return sheet if self.counted.all() else attrs.evolve(sheet, as_of=as_of)
+        return self.sheet.counting(self.counted)
 
     def known(self, at: int, columns: Positions) -> tuple[Positions, Array]:
         """The places of the errors known at the origin in place `at`, and them as [date, cell]."""

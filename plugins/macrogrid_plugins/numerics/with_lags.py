@@ -45,7 +45,11 @@ class WithLags(mg.Block):
             mg.Columns.lagged(now.values, now.series, self.lags),
             names=[_marked(name, lag) for lag in range(self.lags) for name in now.names],
             lags=[own + lag for lag in range(self.lags) for own in now.lags],
+            trace=(lambda: self._traced(trace())) if (trace := now.trace) else None,
         )
+
+    def _traced(self, mixture: mg.Mixture) -> mg.Mixture:
+        return attrs.evolve(mixture, weights=np.tile(mixture.weights, (self.lags, 1)))
 
 
 def chains(task: mg.Task, lags: int) -> mg.Positions:

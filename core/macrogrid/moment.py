@@ -96,7 +96,8 @@ class View:
     """A moment's predictors from the period `first` on, transformed once for all who ask.
 
     A `late` target's own column is shifted like its lags, so that no forecast rests on a value
-    filled in for it. In a fixed window, `basis` is the view of the first origin, on which all was estimated.
+    filled in for it. In a fixed window, `basis` is the view of the first origin, on which
+    all was estimated.
     """
 
     moment: Moment

@@ -3,6 +3,8 @@
 import contextlib
 from collections.abc import Iterator
 
+import pandas as pd
+
 from macrogrid import describing, manifest, tables
 from macrogrid.cluster import DaskPool
 from macrogrid.combining import check_combiners, combine
@@ -28,15 +30,15 @@ def checked_ledger(study: Study, notes: list[str], planner: Planner | None = Non
         ledger = Ledger(plan_cells(study, planner))
         cells = check_combiners(study, ledger)
         if study.benchmark is not None:
-            # A race with no forecasts yet refuses a benchmark that it does not have.
-            nothing = tables.to_frame(tables.joined("forecasts", []), ledger.freq)
-            Race.of(
-                nothing,
-                study.benchmark,
-                cells.drop_duplicates("learner"),
-                result=Result(study, {}, {}),
-            )
+            benchmark_of(study, cells, ledger.freq)
     return ledger
+
+
+def benchmark_of(study: Study, cells: pd.DataFrame, freq: str) -> str:
+    """The label that the study's benchmark means. A race knows it, even with no forecasts."""
+    nothing = tables.to_frame(tables.joined("forecasts", []), freq)
+    learners = cells.drop_duplicates("learner")
+    return Race.of(nothing, study.benchmark, learners, result=Result(study, {}, {})).benchmark
 
 
 def run_study(study: Study) -> Result:

@@ -10,7 +10,6 @@ from macrogrid import describing
 from macrogrid.cells import Cell
 from macrogrid.combining import NOTHING_TO_COMBINE, follow, lines_of, recipes_of
 from macrogrid.contracts.base import Array, Positions
-from macrogrid.contracts.evaluator import Race
 from macrogrid.contracts.scheme import Label
 from macrogrid.errors import MacrogridError
 from macrogrid.forecast_tables import KEYS
@@ -21,6 +20,7 @@ from macrogrid.periods import period
 from macrogrid.recipes import Names, Recipe, Recipes
 from macrogrid.resolving import resolve
 from macrogrid.result import Result
+from macrogrid.runner import benchmark_of
 from macrogrid.today.record import Errors
 from macrogrid.today.tables import HEADLINE, HEADLINE_COMBINER
 
@@ -100,7 +100,6 @@ def newest_round(ledger: Ledger, result: Result) -> Round:
     """`result` is the run that made the ledger's newest origin."""
     lines = lines_of(ledger)
     recipes = recipes_of(result.study, lines)
-    of_study = len(recipes.cells)
     combiner = _with_headline(recipes, len(ledger.cells))
     failed = result.failures.groupby([*KEYS, "origin"])["message"].first().to_dict()
     wanted: dict[Hashable, list[int]] = {}
@@ -110,7 +109,7 @@ def newest_round(ledger: Ledger, result: Result) -> Round:
     for sheet in lines.sheets(wanted):
         planned = ledger.cells[wanted[sheet.outcome][0]]
         errors = Errors.of(sheet, planned.scheme, result.study.exclude, ledger.freq)
-        weights, messages = _combined(recipes.steps.get(sheet.outcome, []), errors, of_study)
+        weights, messages = _combined(recipes.steps.get(sheet.outcome, []), errors.without_excluded)
         panorama, some = Panorama(errors, planned), []
         when = sheet.replication, period(panorama.origin, ledger.freq)
         for number, column in sheet.columns.items():
@@ -121,28 +120,17 @@ def newest_round(ledger: Ledger, result: Result) -> Round:
                 rests_on = {number: 1.0} if cell else weights.get(number, {})
                 some.append(Entry(number, names, panorama, forecast, why, cell, rests_on))
         entries[panorama] = sorted(some, key=lambda entry: entry.names.learner != HEADLINE)
-    return Round(ledger, entries, combiner, _benchmark(result))
+    return Round(ledger, entries, combiner, benchmark_of(result.study, result.cells, ledger.freq))
 
 
-def _combined(steps: list[Recipe], errors: Errors, of_study: int) -> tuple[Weights, np.ndarray]:
-    """Fill in a sheet's combinations. Gives today's weights, and each column's message.
-
-    The study's own, the cells before `of_study`, come out as they do in its run.
-    """
-    messages = np.full(errors.sheet.asked.shape, NOTHING_TO_COMBINE, dtype=object)
+def _combined(steps: list[Recipe], sheet: Sheet) -> tuple[Weights, np.ndarray]:
+    """Fill in a sheet's combinations. Gives today's weights, and each column's message."""
+    messages = np.full(sheet.asked.shape, NOTHING_TO_COMBINE, dtype=object)
     weights: Weights = {}
     for step in steps:
-        sheet = errors.sheet if step.outputs[0] < of_study else errors.without_excluded
         follow(step, sheet, messages)
         weights |= _weights(step, sheet, weights)
     return weights, messages[-1]
-
-
-def _benchmark(result: Result) -> str:
-    """A race with no forecasts still knows which label the study's benchmark means."""
-    nothing = result.failures.assign(forecast=0, actual=0)[:0]
-    learners = result.cells.drop_duplicates("learner")
-    return Race.of(nothing, result.study.benchmark, learners, result=result).benchmark
 
 
 def _with_headline(recipes: Recipes, learners: int) -> str:

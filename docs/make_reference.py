@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from macrogrid import registry
-from macrogrid.describing import help_of
+from macrogrid.discovery import registry
+from macrogrid.discovery.describing import help_of
 from macrogrid.hookspecs import KINDS
 
 PAGE = Path(__file__).with_name("reference.md")

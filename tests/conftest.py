@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from macrogrid import registry
+from macrogrid.discovery import registry
 
 
 @pytest.fixture

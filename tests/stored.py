@@ -9,10 +9,10 @@ import pyarrow as pa
 
 import macrogrid as mg
 from helpers import made_panel
-from macrogrid import tables
-from macrogrid.forecast_tables import CELL
-from macrogrid.store import Store
-from macrogrid.study import Study
+from macrogrid.scoring.forecast_tables import CELL
+from macrogrid.storage import tables
+from macrogrid.storage.store import Store
+from macrogrid.studies.study import Study
 from probes import Fragile
 
 NAMES = ["S&P 500", "<b>x</b>", "=1+1", "$x$", "居民消费价格"]

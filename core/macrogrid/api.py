@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from macrogrid.cells import Job
 from macrogrid.contracts.learner import AnyLearner
 from macrogrid.errors import MacrogridError
+from macrogrid.origins.scene import Scene
 from macrogrid.periods import parse_period, period, period_index
-from macrogrid.planning import Planner, with_own_lags
+from macrogrid.planning.cells import Job
+from macrogrid.planning.planner import Planner, with_own_lags
 from macrogrid.result import Result
-from macrogrid.runner import run_study
-from macrogrid.scene import Scene
-from macrogrid.study import Study
+from macrogrid.running.runner import run_study
+from macrogrid.studies.study import Study
 
 
 def run(study: Any = None, /, **keys: Any) -> Result:

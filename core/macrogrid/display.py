@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 import pandas as pd
 
-from macrogrid import values
 from macrogrid.contracts.evaluator import Evaluator
+from macrogrid.discovery.resolving import resolve
 from macrogrid.errors import MacrogridError, notice
-from macrogrid.resolving import resolve
+from macrogrid.studies import values
 
 if TYPE_CHECKING:
     from macrogrid.result import Result

@@ -7,10 +7,10 @@ import attrs
 import numpy as np
 import pandas as pd
 
+from macrogrid.discovery.resolving import resolve
 from macrogrid.errors import MacrogridError, Notice
-from macrogrid.keys import KEYS
 from macrogrid.panel import Panel
-from macrogrid.resolving import resolve
+from macrogrid.studies.keys import KEYS
 
 
 def coverage(panel: Panel) -> pd.DataFrame:

@@ -5,11 +5,11 @@ import re
 from pathlib import Path
 from typing import Any
 
-from macrogrid import registry
 from macrogrid.contracts.source import Source
+from macrogrid.discovery import registry
+from macrogrid.discovery.resolving import build, resolve
 from macrogrid.errors import MacrogridError
 from macrogrid.panel import Panel
-from macrogrid.resolving import build, resolve
 
 
 def load(data: Any = None, source: str | None = None, **settings: Any) -> Panel:

@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from macrogrid import describing, display, registry
+from macrogrid import display
 from macrogrid.contracts.report import Report
+from macrogrid.discovery import describing, registry
+from macrogrid.discovery.resolving import resolve
 from macrogrid.errors import MacrogridError, listing, noting
 from macrogrid.hashing import mixed, stable
-from macrogrid.resolving import resolve
-from macrogrid.store import LOCK, MANIFEST, SPARE
-from macrogrid.tables import SCHEMAS
+from macrogrid.storage.store import LOCK, MANIFEST, SPARE
+from macrogrid.storage.tables import SCHEMAS
 from macrogrid.today.tables import FOLDER as TODAY
 
 if TYPE_CHECKING:

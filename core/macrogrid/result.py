@@ -10,13 +10,16 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import pandas as pd
 
-from macrogrid import evaluation, league, refitting, reporting, tables
+from macrogrid import reporting
 from macrogrid.contracts.evaluator import Race
 from macrogrid.errors import notice, noting
-from macrogrid.forecast_tables import CELL
-from macrogrid.store import Store
-from macrogrid.study import Study
-from macrogrid.tables import SCHEMAS, Tables
+from macrogrid.origins import refitting
+from macrogrid.scoring import evaluation, league
+from macrogrid.scoring.forecast_tables import CELL
+from macrogrid.storage import tables
+from macrogrid.storage.store import Store
+from macrogrid.storage.tables import SCHEMAS, Tables
+from macrogrid.studies.study import Study
 from macrogrid.today.tables import Today
 
 if TYPE_CHECKING:

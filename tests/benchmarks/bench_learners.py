@@ -23,8 +23,8 @@ from statsmodels.tsa.api import ARIMA, VAR, DynamicFactorMQ, ETSModel
 from statsmodels.tsa.forecasting.theta import ThetaModel
 
 import macrogrid as mg
+from macrogrid.origins.tuning import Tunings
 from macrogrid.testing import sample_panel
-from macrogrid.tuning import Tunings
 
 STEPS = 3
 KEYS = {"horizons": [STEPS], "start": "2000-03", "end": "2000-03", "evaluators": [], "jobs": 1}

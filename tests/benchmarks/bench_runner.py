@@ -11,12 +11,12 @@ import numpy as np
 from measure import FRED_MD, Row, command_usage
 
 import macrogrid as mg
-from macrogrid import manifest
-from macrogrid.keeping import Keeper
-from macrogrid.runner import checked_ledger
-from macrogrid.store import Store
-from macrogrid.study import Study
-from macrogrid.units import Done
+from macrogrid.running.runner import checked_ledger
+from macrogrid.running.units import Done
+from macrogrid.storage import manifest
+from macrogrid.storage.keeping import Keeper
+from macrogrid.storage.store import Store
+from macrogrid.studies.study import Study
 
 REAL = {"data": str(FRED_MD), "targets": "INDPRO", "sample_start": "1960-01"}
 FORESTS = REAL | {"learners": "forest", "horizons": "1,3,6,9,12,24", "schemes": "direct,path"}

@@ -1,10 +1,10 @@
-"""Every registered plugin passes the kit, look-ahead audit included. New ones join unasked."""
+"""Every built-in plugin passes the kit, look-ahead audit included. New ones join unasked."""
 
 import pytest
 
 import macrogrid as mg
 from helpers import made_panel, shared
-from macrogrid import registry
+from macrogrid.discovery import registry
 from macrogrid.testing import Kit
 
 #: Settings for plugins that need some, or that are slow with their defaults.
@@ -31,7 +31,11 @@ FILES = {
     "table": "slovenia/UMEdata20002018.csv",
     "wdi": "wdi/databank_population.csv",
 }
-PLUGINS = [(plugin["kind"], plugin["name"]) for plugin in registry.catalogue()]
+PLUGINS = [
+    (plugin["kind"], plugin["name"])
+    for plugin in registry.catalogue()
+    if plugin["package"] == "macrogrid"
+]
 
 
 @pytest.fixture(scope="module")

@@ -58,7 +58,7 @@ def _describe(panel: "Panel", most: int) -> None:
     import attrs
 
     from macrogrid import inspection
-    from macrogrid.treatment import chosen_codes
+    from macrogrid.planning.treatment import chosen_codes
 
     chosen = chosen_codes(panel)
     coverage = inspection.coverage(panel)

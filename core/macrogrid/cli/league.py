@@ -15,7 +15,7 @@ from rich.text import Text
 from macrogrid import display
 from macrogrid.contracts.evaluator import Evaluator, Race
 from macrogrid.errors import MacrogridError, Notice
-from macrogrid.league import Evaluators, evaluators_of, score_columns, standings
+from macrogrid.scoring.league import Evaluators, evaluators_of, score_columns, standings
 
 if TYPE_CHECKING:
     from macrogrid.result import Result

@@ -7,8 +7,8 @@ from importlib import resources
 from pathlib import Path
 from string import Template
 
-from macrogrid import registry
 from macrogrid.cli.main import DONE
+from macrogrid.discovery import registry
 from macrogrid.errors import MacrogridError
 from macrogrid.hookspecs import KINDS
 

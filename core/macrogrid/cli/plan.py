@@ -14,7 +14,7 @@ def execute(arguments: argparse.Namespace) -> int:
     from rich.table import Column, Table
 
     from macrogrid.cli.summary import plain_console
-    from macrogrid.estimating import plan
+    from macrogrid.running.estimating import plan
 
     study, console = study_of(arguments), plain_console()
     with Console(stderr=True).status("Timing a few origins of each learner"):

@@ -3,8 +3,8 @@
 import argparse
 import itertools
 
-from macrogrid import registry
 from macrogrid.cli.main import DONE
+from macrogrid.discovery import registry
 from macrogrid.hookspecs import KINDS
 
 
@@ -34,7 +34,7 @@ def _list(kind: str | None) -> None:
 
 
 def _show(kind: str, name: str) -> None:
-    from macrogrid.describing import help_of
+    from macrogrid.discovery.describing import help_of
 
     entry = registry.entry_point(kind, name)
     text, settings = help_of(registry.plugin_class(kind, name))

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
     from macrogrid.result import Result
-    from macrogrid.study import Study
+    from macrogrid.studies.study import Study
 
 __all__ = ["add_arguments", "execute", "resumable"]
 
@@ -21,7 +21,7 @@ __all__ = ["add_arguments", "execute", "resumable"]
 def execute(arguments: argparse.Namespace) -> int:
     from macrogrid.cli.league import print_league
     from macrogrid.cli.summary import plain_console, print_heading, print_page, print_summary
-    from macrogrid.runner import run_study
+    from macrogrid.running.runner import run_study
 
     study, console = study_of(arguments), plain_console()
     with resumable(study):

@@ -5,10 +5,10 @@ import os
 import re
 from typing import TYPE_CHECKING, Any
 
-from macrogrid.keys import KEYS
+from macrogrid.studies.keys import KEYS
 
 if TYPE_CHECKING:
-    from macrogrid.study import Study
+    from macrogrid.studies.study import Study
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def study_of(arguments: argparse.Namespace) -> "Study":
     """The study with the flags over it. It is stored in `runs/NAME` unless it says otherwise."""
-    from macrogrid.study import Study
+    from macrogrid.studies.study import Study
 
     given = {name: ",".join(texts) for name in KEYS if (texts := getattr(arguments, name))}
     study = Study.of(arguments.study, **given | {"data": named_files(arguments.data or [])})
@@ -35,7 +35,7 @@ def study_of(arguments: argparse.Namespace) -> "Study":
 
 
 def named_files(written: list[str]) -> Any:
-    from macrogrid.syntax import split_list
+    from macrogrid.discovery.syntax import split_list
 
     files = [
         one for text in written for one in ([text] if os.path.exists(text) else split_list(text))

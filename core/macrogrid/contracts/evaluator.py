@@ -10,8 +10,8 @@ import pandas as pd
 
 from macrogrid.contracts.base import Array, Mask, Plugin, Positions
 from macrogrid.errors import MacrogridError, notice
-from macrogrid.forecast_tables import CELL
 from macrogrid.hookspecs import hookimpl
+from macrogrid.scoring.forecast_tables import CELL
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -157,7 +157,7 @@ class Race:
         result: "Result | None" = None,
     ) -> "Race":
         """`cells` lists a study's cells in order, so that those with no forecast are kept."""
-        from macrogrid.contests import arrange
+        from macrogrid.scoring.contests import arrange
 
         keys, contests = arrange(forecasts, cells, seed)
         source = Scored(forecasts, result)
@@ -166,7 +166,7 @@ class Race:
 
     def against(self, benchmark: str) -> "Race":
         """The same race with another learner as the benchmark. No matrix is copied."""
-        from macrogrid.contests import with_benchmark
+        from macrogrid.scoring.contests import with_benchmark
 
         return with_benchmark(self, benchmark)
 
@@ -177,7 +177,7 @@ class Race:
 
         A span as `start` or `end` stands for its first or last date.
         """
-        from macrogrid.contests import restricted
+        from macrogrid.scoring.contests import restricted
 
         spans = [exclude] if isinstance(exclude, str) else list(exclude or ())
         if start is None and end is None and not spans:
@@ -186,7 +186,7 @@ class Race:
 
     def feature_sets(self) -> dict[str, frozenset[str]]:
         """The blocks that each label under `features` stands for."""
-        from macrogrid.contests import feature_sets
+        from macrogrid.scoring.contests import feature_sets
 
         return feature_sets(self)
 
@@ -250,7 +250,7 @@ class Evaluator(Plugin):
     @property
     def name(self) -> str:
         """The evaluator as a user would write it."""
-        from macrogrid.describing import label
+        from macrogrid.discovery.describing import label
 
         return label(self)
 

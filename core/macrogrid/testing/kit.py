@@ -7,12 +7,12 @@ from typing import Any, Literal, NamedTuple
 
 import attrs
 
-from macrogrid import registry
-from macrogrid.adapters import as_learner
+from macrogrid.discovery import registry
+from macrogrid.discovery.adapters import as_learner
+from macrogrid.discovery.resolving import resolve
 from macrogrid.errors import MacrogridError, noting
-from macrogrid.fitting import message_of
-from macrogrid.pools import LocalPool
-from macrogrid.resolving import resolve
+from macrogrid.origins.fitting import message_of
+from macrogrid.running.pools import LocalPool
 from macrogrid.testing import forecasting, others
 from macrogrid.testing.trial import Fault, NotApplicable, Trial, require
 

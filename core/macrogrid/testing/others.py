@@ -10,10 +10,10 @@ import pandas as pd
 
 from macrogrid.contracts.source import Simulation, Source
 from macrogrid.errors import MacrogridError
-from macrogrid.evaluation import evaluate
-from macrogrid.grid import StudyGrid
 from macrogrid.panel import Panel, Vintages
-from macrogrid.study import Study
+from macrogrid.scoring.evaluation import evaluate
+from macrogrid.studies.grid import StudyGrid
+from macrogrid.studies.study import Study
 from macrogrid.testing.trial import PANEL, START, NotApplicable, Trial, require
 
 MOST_VINTAGES = 24

@@ -9,8 +9,8 @@ import pandas as pd
 
 from macrogrid.api import run
 from macrogrid.panel import Panel
-from macrogrid.pools import Pool, on_one_thread
 from macrogrid.result import Result
+from macrogrid.running.pools import Pool, on_one_thread
 from macrogrid.testing.samples import Filled, Growth, Newest, Ridge, Total, sample_panel
 
 PANEL = sample_panel(periods=64, series=6, freq="Q")

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from macrogrid.errors import add_notes, listing, notice, noting
-from macrogrid.forecast_tables import CELL
-from macrogrid.ledger import Ledger
 from macrogrid.periods import period_index
 from macrogrid.result import Result
-from macrogrid.runner import checked_ledger, run_ledger
-from macrogrid.store import Store
-from macrogrid.study import Study
+from macrogrid.running.ledger import Ledger
+from macrogrid.running.runner import checked_ledger, run_ledger
+from macrogrid.scoring.forecast_tables import CELL
+from macrogrid.storage.store import Store
+from macrogrid.studies.study import Study
 from macrogrid.today.carrying import Onward, one_origin_more
 from macrogrid.today.entries import Round, newest_round
 from macrogrid.today.measures import forecast_table

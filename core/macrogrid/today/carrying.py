@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 import attrs
 import numpy as np
 
-from macrogrid.cells import Cell, Job
 from macrogrid.contracts.base import Positions
-from macrogrid.dates import Dates
-from macrogrid.grid import StudyGrid
-from macrogrid.ledger import Ledger
+from macrogrid.origins.refitting import planned_again
 from macrogrid.periods import parse_period, period
-from macrogrid.planning import Planner
-from macrogrid.refitting import planned_again
+from macrogrid.planning.cells import Cell, Job
+from macrogrid.planning.dates import Dates
+from macrogrid.planning.planner import Planner
 from macrogrid.result import Result
-from macrogrid.runner import run_ledger
-from macrogrid.study import Study
+from macrogrid.running.ledger import Ledger
+from macrogrid.running.runner import run_ledger
+from macrogrid.studies.grid import StudyGrid
+from macrogrid.studies.study import Study
 
 #: Periods past the data, so that no `start` is after the end.
 BEYOND = 1000

@@ -6,21 +6,21 @@ from functools import cached_property
 import attrs
 import numpy as np
 
-from macrogrid import describing
-from macrogrid.cells import Cell
-from macrogrid.combining import NOTHING_TO_COMBINE, follow, lines_of, recipes_of
+from macrogrid.combining.combiners import NOTHING_TO_COMBINE, follow, lines_of, recipes_of
+from macrogrid.combining.hindsight import Sheet
+from macrogrid.combining.recipes import Names, Recipe, Recipes
 from macrogrid.contracts.base import Array, Positions
 from macrogrid.contracts.scheme import Label
+from macrogrid.discovery import describing
+from macrogrid.discovery.resolving import resolve
 from macrogrid.errors import MacrogridError
-from macrogrid.forecast_tables import KEYS
-from macrogrid.hindsight import Sheet
-from macrogrid.ledger import Ledger
-from macrogrid.moment import Moment
+from macrogrid.origins.moment import Moment
 from macrogrid.periods import period
-from macrogrid.recipes import Names, Recipe, Recipes
-from macrogrid.resolving import resolve
+from macrogrid.planning.cells import Cell
 from macrogrid.result import Result
-from macrogrid.runner import benchmark_of
+from macrogrid.running.ledger import Ledger
+from macrogrid.running.runner import benchmark_of
+from macrogrid.scoring.forecast_tables import KEYS
 from macrogrid.today.record import Errors
 from macrogrid.today.tables import HEADLINE, HEADLINE_COMBINER
 

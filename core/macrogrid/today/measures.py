@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from macrogrid.changes import scaled
 from macrogrid.contracts.base import Array
+from macrogrid.origins.changes import scaled
 from macrogrid.periods import period_index
 from macrogrid.today.conformal import LEVELS
 from macrogrid.today.entries import Entry, Panorama, Round

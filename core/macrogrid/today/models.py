@@ -8,7 +8,6 @@ from typing import cast
 import attrs
 import numpy as np
 
-from macrogrid.cells import Job
 from macrogrid.contracts.base import Array
 from macrogrid.contracts.block import Inputs
 from macrogrid.contracts.learner import Learner, PathFunction, SeriesLearner
@@ -16,11 +15,12 @@ from macrogrid.contracts.scheme import Label
 from macrogrid.contracts.space import Settings
 from macrogrid.contracts.task import Task
 from macrogrid.errors import MacrogridError
-from macrogrid.fitting import ready_task
-from macrogrid.ledger import Ledger
-from macrogrid.scene import Batch, Scene, Stance
-from macrogrid.subject import Subject
-from macrogrid.tuning import Tunings
+from macrogrid.origins.fitting import ready_task
+from macrogrid.origins.scene import Batch, Scene, Stance
+from macrogrid.origins.subject import Subject
+from macrogrid.origins.tuning import Tunings
+from macrogrid.planning.cells import Job
+from macrogrid.running.ledger import Ledger
 
 
 def tunings_of(ledger: Ledger) -> Tunings:

@@ -7,21 +7,21 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from macrogrid.cells import Cell, Experiment
-from macrogrid.changes import Changes, scaled
 from macrogrid.contracts.base import Array
 from macrogrid.errors import MacrogridError, noting
-from macrogrid.fitting import message_of
-from macrogrid.history import History
-from macrogrid.keeping import stored_work
 from macrogrid.loading import load
-from macrogrid.moment import Moment
+from macrogrid.origins.changes import Changes, scaled
+from macrogrid.origins.fitting import message_of
+from macrogrid.origins.moment import Moment
+from macrogrid.origins.scene import Scene
 from macrogrid.panel import Panel, Vintages
 from macrogrid.periods import parse_period
-from macrogrid.runner import checked_ledger, run_ledger
-from macrogrid.scene import Scene
-from macrogrid.store import Store
-from macrogrid.study import Study
+from macrogrid.planning.cells import Cell, Experiment
+from macrogrid.planning.history import History
+from macrogrid.running.runner import checked_ledger, run_ledger
+from macrogrid.storage.keeping import stored_work
+from macrogrid.storage.store import Store
+from macrogrid.studies.study import Study
 from macrogrid.today.carrying import Onward, without_store
 from macrogrid.today.entries import Entry, Round, newest_round
 from macrogrid.today.measures import unscaled

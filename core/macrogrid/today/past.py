@@ -8,15 +8,15 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from macrogrid.afterwards import lines_of_run, lines_of_table
+from macrogrid.combining.afterwards import lines_of_run, lines_of_table
 from macrogrid.contracts.base import Array
 from macrogrid.contracts.evaluator import Contest
 from macrogrid.errors import MacrogridError
-from macrogrid.forecast_tables import KEYS, read_rows
 from macrogrid.result import Result
-from macrogrid.study import scheme_named
+from macrogrid.scoring.forecast_tables import KEYS, read_rows
+from macrogrid.studies.study import scheme_named
+from macrogrid.studies.values import items
 from macrogrid.today.record import BOUNDS, Errors
-from macrogrid.values import items
 
 ADDED = [*BOUNDS, "pit"]
 

@@ -6,16 +6,16 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from macrogrid.cells import Experiment, Job
 from macrogrid.contracts.base import Array, Positions
 from macrogrid.contracts.block import Columns
 from macrogrid.contracts.learner import SeriesLearner
 from macrogrid.contracts.scheme import Label
 from macrogrid.errors import notice
-from macrogrid.fitting import message_of
-from macrogrid.forecast_tables import KEYS
-from macrogrid.scene import Scene
-from macrogrid.subject import Subject
+from macrogrid.origins.fitting import message_of
+from macrogrid.origins.scene import Scene
+from macrogrid.origins.subject import Subject
+from macrogrid.planning.cells import Experiment, Job
+from macrogrid.scoring.forecast_tables import KEYS
 from macrogrid.today import shapley
 from macrogrid.today.entries import Entry, Round
 from macrogrid.today.models import Model, models, tunings_of

@@ -7,9 +7,9 @@ import attrs
 import numpy as np
 import pandas as pd
 
+from macrogrid.combining.hindsight import Sheet
 from macrogrid.contracts.base import Array, Mask, Positions
 from macrogrid.contracts.scheme import Scheme
-from macrogrid.hindsight import Sheet
 from macrogrid.today.conformal import LEVELS, Spread, memory
 
 BOUNDS = [f"{side}_{level}" for level in LEVELS for side in ("lower", "upper")]

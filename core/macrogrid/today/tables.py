@@ -8,11 +8,11 @@ import attrs
 import pandas as pd
 import pyarrow as pa
 
-from macrogrid import values
 from macrogrid.errors import notice, unknown
-from macrogrid.forecast_tables import KEYS
 from macrogrid.hashing import stable
-from macrogrid.store import Store
+from macrogrid.scoring.forecast_tables import KEYS
+from macrogrid.storage.store import Store
+from macrogrid.studies import values
 
 #: The label of the headline. A study that gives it to a combiner of its own replaces the default.
 HEADLINE = "headline"

@@ -9,8 +9,8 @@ import zipfile
 import pytest
 from hatchling.builders.wheel import WheelBuilder
 
-from macrogrid import registry
 from macrogrid.cli.main import main
+from macrogrid.discovery import registry
 from macrogrid.hookspecs import KINDS
 
 

@@ -1,0 +1,1 @@
+"""Hands combiners the forecasts and the errors known at each origin."""

@@ -1,0 +1,1 @@
+"""Finds plugins, and turns what users write into checked plugin objects."""

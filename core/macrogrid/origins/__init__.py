@@ -1,0 +1,1 @@
+"""What happens at one origin: cutting the data, building features, tuning and fitting."""

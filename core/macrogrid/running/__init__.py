@@ -1,0 +1,1 @@
+"""Gets the missing forecasts made, here, in workers or on a cluster."""

@@ -1,0 +1,84 @@
+"""Runs units on a Dask cluster. Data travels with each unit, so workers need no shared disk."""
+
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from typing import Any
+
+from macrogrid.discovery import describing, registry
+from macrogrid.errors import MacrogridError
+from macrogrid.running.pools import Pool, on_one_thread
+
+Needs = Mapping[tuple[str, str], str]
+
+
+class DaskPool(Pool):
+    """`scheduler` is an address, a cluster or a client. `needs` has each plugin's version."""
+
+    def __init__(self, scheduler: Any, needs: Needs) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise MacrogridError(
+                "A cluster needs Dask: install macrogrid's `dask` extra."
+            ) from None
+        self._own = not isinstance(scheduler, distributed.Client)
+        try:
+            self._client = (
+                distributed.Client(scheduler, timeout=15, set_as_default=False)
+                if self._own
+                else scheduler
+            )
+        except (OSError, ValueError) as error:
+            raise MacrogridError(f"Cannot reach the Dask scheduler {scheduler}: {error}") from None
+        self._executor = self._client.get_executor(pure=False)
+        self._needs = needs
+        try:
+            self._check_workers()
+        except BaseException:
+            self.close()
+            raise
+
+    def _check_workers(self) -> None:
+        self._client.wait_for_workers(1)
+        answers = self._client.run(_lacking, self._needs, on_error="return")
+        problems = [
+            f"{worker}: {problem}" for worker, problem in sorted(answers.items()) if problem
+        ]
+        if problems:
+            raise MacrogridError("Some workers cannot run this study.\n" + "\n".join(problems[:10]))
+
+    def slots(self) -> int:
+        # Twice the threads, so that no worker waits on the network and a cluster can scale up.
+        return 2 * max(int(sum(self._client.nthreads().values())), 1)
+
+    def submit(self, function: Callable[..., Any], *args: Any) -> Future[Any]:
+        future: Future[Any] = self._executor.submit(_checked, self._needs, function, *args)
+        return future
+
+    def died(self, error: BaseException) -> bool:
+        import distributed
+
+        return isinstance(error, distributed.KilledWorker)
+
+    def close(self) -> None:
+        self._executor.shutdown(wait=False)
+        if self._own:
+            self._client.close()
+
+
+def _lacking(needs: Needs) -> str:
+    """What this worker lacks, or has in another version."""
+    for (kind, name), version in needs.items():
+        try:
+            if describing.version(registry.plugin_class(kind, name)) != version:
+                return f"it has another version of the {kind} {name}."
+        except MacrogridError as error:
+            return f"it lacks the {kind} {name}. {error}"
+    return ""
+
+
+def _checked(needs: Needs, function: Callable[..., Any], *args: Any) -> Any:
+    # A worker may have joined after the check at the start.
+    if problem := _lacking(needs):
+        raise MacrogridError(f"A worker cannot run this study: {problem}")
+    return on_one_thread(function, *args)

@@ -1,0 +1,224 @@
+"""What a study will cost, from timing a few of its origins."""
+
+import contextlib
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+import pandas as pd
+import psutil
+
+from macrogrid.contracts.base import Positions
+from macrogrid.errors import noting
+from macrogrid.planning.cells import Experiment
+from macrogrid.running.pools import LocalPool, cores
+from macrogrid.running.probing import Cost, Probe, learner_of, probe
+from macrogrid.running.runner import checked_ledger
+from macrogrid.running.scheduling import Schedule
+from macrogrid.running.units import work
+from macrogrid.storage.keeping import stored_work
+from macrogrid.storage.store import Store
+from macrogrid.studies.study import Study
+
+#: Where in a job's span it is timed. Any odd number of them, from the first, is balanced.
+PLACES = (0.5, 0.17, 0.83, 0.33, 0.67, 0.06, 0.94)
+#: Timing stops after this long, once every learner has been timed.
+SECONDS = 10.0
+#: What a forecast takes in the main process, in its ledger and in the result's tables.
+BYTES_A_FORECAST = 300
+
+
+@attrs.frozen
+class Plan:
+    """A study's size, and the cost of what is not yet stored. Memory is in bytes."""
+
+    cells: int
+    forecasts: int
+    stored: int
+    #: By `learner`: the `fits` and `tunings` still to make, and their `cpu_seconds`.
+    learners: pd.DataFrame = attrs.field(repr=False)
+    cpu_seconds: float
+    workers: int
+    seconds: float
+    worker_memory: int
+    memory: int
+    notes: list[str] = attrs.field(repr=False)
+
+    @property
+    def fits(self) -> int:
+        return int(self.learners["fits"].sum())
+
+
+def plan(study: Any = None, /, **keys: Any) -> Plan:
+    """Count a study's cells and fits, and estimate its time and memory. Nothing is stored.
+
+    The arguments are those of `run`.
+    """
+    study, notes, started = Study.of(study, **keys), list[str](), time.monotonic()
+    ledger = checked_ledger(study, notes)
+    if study.out and Store(study.out).holds_a_run():
+        with noting(notes):
+            ledger.adopt(stored_work(Store(study.out))[0])
+    planning = time.monotonic() - started
+    schedule, missing = Schedule(ledger), ledger.missing
+    workers = study.jobs or cores()
+    units = schedule.units(missing, workers)
+    workers = min(workers, max(len(units), 1))
+    survey = Survey(schedule, [Workload.of(schedule, rows) for rows in schedule.by_job(missing)])
+    learners = survey.learners()
+    cpu = learners["cpu_seconds"].sum() + survey.transform_seconds(units)
+    own = psutil.Process().memory_info().rss + BYTES_A_FORECAST * len(ledger)
+    return Plan(
+        cells=len(ledger.cells),
+        forecasts=len(ledger),
+        stored=len(ledger) - len(missing),
+        learners=learners,
+        cpu_seconds=float(cpu),
+        workers=workers,
+        seconds=float(planning + survey.start_up + cpu / workers),
+        worker_memory=survey.memory,
+        memory=own + workers * survey.memory,
+        notes=notes,
+    )
+
+
+@attrs.frozen(eq=False)
+class Workload:
+    """One job's missing forecasts."""
+
+    rows: Positions
+    experiment: Experiment
+    learner: str
+    #: For each of `rows`, a number for the replication and origin at which it is estimated.
+    estimation: Positions
+    fits: int
+    tunings: int
+
+    @classmethod
+    def of(cls, schedule: Schedule, rows: Positions) -> "Workload":
+        ledger = schedule.ledger
+        cell = ledger.cells[ledger.cell[rows[0]]]
+        estimation = _estimations(schedule, rows)
+        estimations, first = np.unique(estimation, return_index=True)
+        wanted: dict[object, list[Positions]] = {}
+        for number in np.unique(ledger.cell[rows]).tolist():
+            one = ledger.cells[number]
+            for label in one.weights(one.horizon == 0):
+                wanted.setdefault((label, one.horizon == 0), []).append(
+                    estimation[ledger.cell[rows] == number]
+                )
+        fits = sum(len(np.unique(np.concatenate(some))) for some in wanted.values())
+        slots = map(ledger.slot, rows[first].tolist()) if cell.job.tuned else ()
+        tunings = (
+            len(estimations)
+            if cell.fixed and cell.job.tuned
+            else len(set(slots) - set(ledger.tuned))
+        )
+        return cls(rows, cell.experiment, learner_of(cell.job), estimation, fits, tunings)
+
+    @property
+    def estimations(self) -> int:
+        return len(np.unique(self.estimation))
+
+    def sample(self, place: float) -> Positions:
+        """Its rows at one origin, `place` of the way through them."""
+        distinct = np.unique(self.estimation)
+        return self.rows[self.estimation == distinct[int(place * len(distinct))]]
+
+
+def _estimations(schedule: Schedule, rows: Positions) -> Positions:
+    return (schedule.ledger.replication[rows].astype(np.int64) << 32) + schedule.basis(rows)
+
+
+class Survey:
+    """Times the workloads in a fresh worker, as a run would meet them."""
+
+    def __init__(self, schedule: Schedule, workloads: Sequence[Workload]) -> None:
+        self._schedule, self._workloads = schedule, workloads
+        self._probes: list[tuple[Experiment, Probe]] = []
+        self.start_up = 0.0
+        if workloads:
+            # The first worker compiles what it must, so that the second starts as a run's would.
+            with contextlib.closing(LocalPool(1)) as pool:
+                self._warm(pool)
+            with contextlib.closing(LocalPool(1)) as pool:
+                self.start_up = self._warm(pool)
+                self._time(pool)
+
+    @property
+    def memory(self) -> int:
+        return max((found.memory for _, found in self._probes), default=0)
+
+    def _warm(self, pool: LocalPool) -> float:
+        """Make one early forecast with each learner. Gives the seconds that this took."""
+        started, ledger = time.monotonic(), self._schedule.ledger
+        for load in {load.learner: load for load in reversed(self._workloads)}.values():
+            done = pool.submit(work, self._schedule.unit(load.sample(0.0)[:1])).result()
+            ledger.enter(done)  # The second worker need not tune again.
+        return time.monotonic() - started
+
+    def _time(self, pool: LocalPool) -> None:
+        self._schedule.ledger.tuned.clear()
+        experiments = list(dict.fromkeys(load.experiment for load in self._workloads))
+        deadline = time.monotonic() + SECONDS
+        for turn, place in enumerate(PLACES):
+            if turn % 2 and time.monotonic() > deadline:
+                break
+            for experiment in experiments:
+                loads = {
+                    at: load
+                    for at, load in enumerate(self._workloads)
+                    if load.experiment is experiment
+                }
+                samples = {at: load.sample(place) for at, load in loads.items()}
+                ids = {row: at for at, rows in samples.items() for row in rows.tolist()}
+                unit = self._schedule.unit(np.concatenate(list(samples.values())))
+                found = pool.submit(probe, unit, ids, SECONDS / len(experiments), not turn).result()
+                self._probes.append((experiment, found))
+
+    def _costs(self) -> pd.DataFrame:
+        """Each workload's mean cost, and its size."""
+        timed = [(at, *cost) for _, found in self._probes for at, cost in found.costs.items()]
+        costs = pd.DataFrame(timed, columns=["job", *Cost._fields]).groupby("job").mean()
+        costs = costs.reindex(range(len(self._workloads))).astype(float)
+        sizes = {at: size for _, found in self._probes for at, size in found.sizes.items()}
+        return costs.assign(
+            size=pd.Series(sizes), learner=[load.learner for load in self._workloads]
+        )
+
+    def learners(self) -> pd.DataFrame:
+        costs = self._costs()
+        for _, alike in costs.groupby("learner"):
+            for column in Cost._fields:
+                costs.loc[alike.index, column] = _filled(alike[column], alike["size"])
+        loads = self._workloads
+        table = pd.DataFrame(
+            {
+                "learner": costs["learner"],
+                "fits": [load.fits for load in loads],
+                "tunings": [load.tunings for load in loads],
+            }
+        )
+        seconds = (
+            costs["fit"] * [load.estimations for load in loads] + costs["tuning"] * table["tunings"]
+        )
+        return table.assign(cpu_seconds=seconds).groupby("learner", sort=False).sum().reset_index()
+
+    def transform_seconds(self, units: Sequence[Positions]) -> float:
+        """Each unit runs the transforms at each of its origins."""
+        ledger, timed = self._schedule.ledger, dict[Experiment, list[float]]()
+        for experiment, found in self._probes:
+            timed.setdefault(experiment, []).extend(found.transforms)
+        return sum(
+            len(np.unique(_estimations(self._schedule, rows)))
+            * float(np.mean(timed[ledger.cells[ledger.cell[rows[0]]].experiment]))
+            for rows in units
+        )
+
+
+def _filled(costs: pd.Series, sizes: pd.Series) -> pd.Series:
+    """`costs`, with those not timed read off the cost per unit of size of those that were."""
+    rates = (costs / sizes).groupby(sizes).mean().dropna()
+    return costs.fillna(sizes * np.interp(np.log(sizes), np.log(rates.index), rates))

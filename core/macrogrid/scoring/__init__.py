@@ -1,0 +1,1 @@
+"""Arranges forecasts for evaluators, and ranks them."""

@@ -1,0 +1,151 @@
+"""A run's folder: a manifest, and a folder of Parquet parts for each table.
+
+Each file appears whole or not at all. A part's name starts with the revision of the study that it
+belongs to, and writing the manifest is what moves the folder from one revision to the next.
+"""
+
+import contextlib
+import json
+import os
+import uuid
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import filelock
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from macrogrid.errors import MacrogridError, notice
+from macrogrid.storage import tables
+from macrogrid.storage.tables import SCHEMAS, Tables
+
+FORMAT, VERSION = "macrogrid run", 1
+MANIFEST, LOCK, UNFINISHED = "manifest.json", ".lock", ".unfinished"
+#: Work that the present study does not use, kept in case a later one does.
+SPARE = "spare"
+ROWS_A_PART = 250_000
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def manifest(self) -> dict[str, Any]:
+        try:
+            manifest: dict[str, Any] = json.loads((self.folder / MANIFEST).read_bytes())
+        except (OSError, ValueError) as error:
+            raise MacrogridError(f"{self.folder} is not a stored run: {error}") from None
+        if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+            raise MacrogridError(f"{self.folder} is not a stored run: {MANIFEST} is another's.")
+        if manifest.get("version") != VERSION:
+            raise MacrogridError(
+                f"{self.folder} was stored by a newer macrogrid. Upgrade to open it."
+            )
+        return manifest
+
+    def holds_a_run(self) -> bool:
+        """False for a new or empty folder. One that holds something else is refused."""
+        if not self.folder.exists():
+            return False
+        if not self.folder.is_dir():
+            raise MacrogridError(f"{self.folder} is a file. Give out a folder.")
+        names = [
+            name
+            for name in os.listdir(self.folder)
+            if name != LOCK and not name.endswith(UNFINISHED)
+        ]
+        if names and MANIFEST not in names:
+            raise MacrogridError(f"{self.folder} holds something else. Give out another folder.")
+        return bool(names and self.manifest())
+
+    @contextlib.contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Hold the folder against other runs. The system lets go of it if this process dies."""
+        lock = filelock.FileLock(self.folder / LOCK)
+        with self._writing():
+            self.holds_a_run()
+            self.folder.mkdir(parents=True, exist_ok=True)
+            try:
+                lock.acquire(blocking=False)
+            except filelock.Timeout:
+                raise MacrogridError(
+                    f"Another run is using {self.folder}. Wait for it to end."
+                ) from None
+        try:
+            for leftover in self.folder.glob(f"**/.*{UNFINISHED}"):
+                leftover.unlink()
+            yield
+        finally:
+            lock.release()
+
+    def parts(self, name: str, revision: str = "", *, spare: bool = False) -> list[Path]:
+        folder = self.folder / SPARE / name if spare else self.folder / name
+        return sorted(folder.glob(f"{revision}*.parquet"))
+
+    def read(self, name: str, parts: list[Path]) -> tuple[pa.Table, list[Path]]:
+        """The parts as one table, and those among them that are damaged."""
+        pieces, damaged = [], []
+        coded = [field.name for field in SCHEMAS[name] if pa.types.is_dictionary(field.type)]
+        for part in parts:
+            try:
+                with pq.ParquetFile(
+                    part, read_dictionary=coded, page_checksum_verification=True
+                ) as file:
+                    pieces.append(file.read(use_threads=False).cast(SCHEMAS[name]))
+            except FileNotFoundError:
+                continue  # A run in progress has just replaced it.
+            except PermissionError as error:
+                raise MacrogridError(f"Cannot read the stored run: {error}") from None
+            except (pa.ArrowException, OSError, ValueError):
+                notice(
+                    f"{part} is damaged and is left out. Running the study makes its rows again."
+                )
+                damaged.append(part)
+        return tables.joined(name, pieces), damaged
+
+    def write(self, new: Tables, prefix: str, *, spare: bool = False) -> None:
+        for name, table in new.items():
+            for start in range(0, len(table), ROWS_A_PART):
+                part = table.slice(start, ROWS_A_PART)
+                folder = self.folder / SPARE / name if spare else self.folder / name
+                self.put(folder / f"{prefix}-{uuid.uuid4().hex[:12]}.parquet", _parquet(part))
+
+    def write_manifest(self, about: dict[str, Any]) -> None:
+        text = json.dumps(
+            {"format": FORMAT, "version": VERSION, **about}, indent=1, ensure_ascii=False
+        )
+        self.put(self.folder / MANIFEST, lambda file: file.write(text.encode()))
+
+    def remove(self, parts: list[Path]) -> None:
+        with self._writing():
+            for part in parts:
+                part.unlink(missing_ok=True)
+
+    def put(self, path: Path, write: Callable[[BinaryIO], object]) -> None:
+        draft = path.with_name(f".{path.name}{UNFINISHED}")
+        with self._writing():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                with draft.open("wb") as file:
+                    write(file)
+                    file.flush()
+                    os.fsync(file.fileno())
+                draft.replace(path)
+            finally:
+                draft.unlink(missing_ok=True)
+
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise MacrogridError(
+                f"Cannot write to {self.folder}: {error.strerror or error}. What is stored there "
+                "is safe: mend the cause and run the study again to resume."
+            ) from None
+
+
+def _parquet(table: pa.Table) -> Callable[[BinaryIO], object]:
+    # Without Arrow's own schema, every reader sees plain text and number columns.
+    return lambda file: pq.write_table(table, file, store_schema=False, write_page_checksum=True)

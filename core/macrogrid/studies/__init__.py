@@ -1,0 +1,1 @@
+"""A study's keys, from a file, flags or keywords."""

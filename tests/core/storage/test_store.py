@@ -1,0 +1,166 @@
+"""A stored run is resumed and extended, never mixed, and never lost."""
+
+import errno
+import json
+import os
+
+import pandas as pd
+import pytest
+
+import macrogrid as mg
+from helpers import made_panel
+from macrogrid.storage.store import Store
+from probes import ZERO, Fragile, Shrunk, cut, vintages
+
+STUDY = {
+    "data": made_panel(),
+    "targets": ["s0"],
+    "learners": {"ar": "ar", "shrunk": Shrunk()},
+    "features": ["X(lags=1)"],
+    "start": "2007-07",
+    "end": "2009-06",
+    "jobs": 1,
+}
+
+
+@pytest.fixture
+def out(tmp_path):
+    mg.run(**STUDY, out=tmp_path / "run")
+    return tmp_path / "run"
+
+
+def rerun(out, **changes):
+    """Run a changed study into `out`, and check it against a fresh run and from outside."""
+    result, fresh = mg.run(**STUDY | changes, out=out), mg.run(**STUDY | changes)
+    for seen in (result, mg.open(out)):
+        pd.testing.assert_frame_equal(seen.forecasts, fresh.forecasts, check_exact=True)
+        pd.testing.assert_frame_equal(seen.settings, fresh.settings)
+    outside = pd.read_parquet(out / "forecasts").sort_values("row")
+    assert outside["forecast"].tolist() == fresh.forecasts["forecast"].tolist()
+    assert outside["date"].tolist() == fresh.forecasts["date"].astype(str).tolist()
+    return result
+
+
+def revised(date, series):
+    panel = made_panel()
+    panel.levels.loc[date, series] *= 1.001
+    return panel
+
+
+@pytest.mark.parametrize(
+    ("changes", "reused"),
+    [
+        ({}, 48),
+        ({"learners": STUDY["learners"] | {"fm": "fm"}}, 48),
+        ({"learners": {"renamed": Shrunk()}}, 24),
+        ({"targets": ["s1", "s0"]}, 48),
+        ({"horizons": [3, 1]}, 48),
+        ({"end": "2009-12"}, 48),
+        ({"data": cut(made_panel(), 114)}, 48),
+        ({"learners": {"ar": "ar(lags=2)", "shrunk": Shrunk()}}, 24),
+        ({"transforms": ["tcode"]}, 24),
+        ({"retune_every": 12}, 24),
+        ({"tcodes": {"s4": 6}, "sample_start": "2000-06"}, 0),
+        ({"window": 50}, 0),
+        ({"seed": 1}, 0),
+        ({"data": revised("2008-06", "s0")}, 24),
+        ({"data": revised("2008-06", "s3")}, 36),
+        ({"data": revised("2009-06", "s0")}, 48),
+    ],
+)
+def test_only_what_a_change_bears_on_is_made_again(out, changes, reused):
+    assert rerun(out, **changes).reused == reused
+
+
+def test_revised_data_is_mentioned(out):
+    assert "The data has changed" in rerun(out, data=revised("2008-06", "s0")).notes[0]
+
+
+def test_work_that_a_study_drops_is_there_when_it_comes_back(out):
+    rerun(out, learners="mean")
+    assert rerun(out).reused == 48
+
+
+def test_a_later_end_does_not_tune_again(out, monkeypatch):
+    monkeypatch.setattr(mg.Search, "losses", None)
+    assert mg.run(**STUDY | {"end": "2009-12"}, out=out).failures.empty
+
+
+def test_a_new_vintage_costs_one_origin(tmp_path):
+    panels = [cut(made_panel(), periods) for periods in range(100, 105)]
+    keys = {"start": None, "end": "2010"}
+    rerun(tmp_path, data=vintages(panels[:-1]), **keys)
+    result = rerun(tmp_path, data=vintages(panels), **keys)
+    assert (result.reused, len(result.forecasts)) == (8, 10)
+
+
+def test_a_new_plugin_version_is_made_again_and_an_uninstalled_one_still_opens(out, install):
+    site = install("stranger", ZERO, "learners", "zero", "Zero")
+    assert [rerun(out, learners="ar,zero").reused for _ in range(2)] == [24, 48]
+    install("stranger", ZERO, "learners", "zero", "Zero", version="2.0")
+    assert rerun(out, learners="ar,zero").reused == 24
+    (site / "stranger.dist-info/entry_points.txt").unlink()
+    install("other", ZERO, "learners", "other", "Zero")
+    assert mg.open(out).league()["learner"].sort_values().tolist() == ["ar", "zero"]
+
+
+def test_the_manifest_says_what_was_run(out):
+    manifest = json.loads((out / "manifest.json").read_text())
+    assert (manifest["version"], manifest["finished"]) == (1, True)
+    assert manifest["data"] == [made_panel().digest()]
+    assert manifest["packages"]["pandas"] == pd.__version__
+    assert manifest["resolved"][0]["changes"] == {"s0": "log"}
+
+
+def test_failures_are_stored_once_and_tried_again(tmp_path):
+    for _ in range(2):
+        result = rerun(tmp_path, learners=[Fragile()])
+    assert (result.reused, len(mg.open(tmp_path).failures)) == (18, 6)
+
+
+def test_a_truncated_part_costs_only_its_rows(out):
+    rerun(out, learners=STUDY["learners"] | {"fm": "fm"})
+    part = min((out / "forecasts").iterdir(), key=lambda file: len(pd.read_parquet(file)))
+    lost = len(pd.read_parquet(part))
+    part.write_bytes(part.read_bytes()[:-50])
+    with pytest.warns(mg.Notice, match="damaged"):
+        opened = mg.open(out)
+    assert (opened.finished, len(opened.forecasts)) == (False, 72 - lost)
+    assert rerun(out, learners=STUDY["learners"] | {"fm": "fm"}).reused == 72 - lost
+
+
+@pytest.mark.parametrize("writes", range(7))
+def test_a_full_disk_at_any_write_loses_nothing(out, monkeypatch, writes):
+    allowed, sync = iter(range(writes)), os.fsync
+
+    def filling(descriptor):
+        if next(allowed, None) is None:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        sync(descriptor)
+
+    changes = {"learners": {"shrunk": Shrunk(), "fm": "fm"}, "horizons": [1, 2]}
+    with monkeypatch.context() as patch, pytest.raises(mg.MacrogridError, match="No space left"):
+        patch.setattr(os, "fsync", filling)
+        mg.run(**STUDY | changes, out=out)
+    assert not mg.open(out).forecasts.duplicated(["learner", "horizon", "date"]).any()
+    assert rerun(out).reused == 48
+
+
+def test_a_second_run_on_a_folder_is_refused(out):
+    with Store(out).claimed(), pytest.raises(mg.MacrogridError, match="Another run is using"):
+        mg.run(**STUDY, out=out)
+
+
+@pytest.mark.parametrize("name", ["thesis.tex", "manifest.json", "uv.lock"])
+def test_a_folder_that_holds_something_else_is_left_alone(tmp_path, name):
+    (tmp_path / name).write_text("{}")
+    with pytest.raises(mg.MacrogridError, match=r"something else|not a stored run"):
+        mg.run(**STUDY, out=tmp_path)
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [(name, "{}")]
+
+
+def test_a_newer_format_is_refused(out):
+    manifest = json.loads((out / "manifest.json").read_text())
+    (out / "manifest.json").write_text(json.dumps(manifest | {"version": 99}))
+    with pytest.raises(mg.MacrogridError, match="newer macrogrid"):
+        mg.open(out)

@@ -128,11 +128,10 @@ def test_recovery_sees_through_a_rotation_but_not_a_lost_factor():
     rng, slopes = np.random.default_rng(0), np.array([1.0, 0, 2, 5])
     evaluator, whole, partial = mg.resolve("evaluator", "recovery_rate"), [], []
     for _ in range(10):
-        truth = Truth(rng.normal(size=(400, 4)), slopes)
-        y, centred = (
-            truth.drivers @ slopes + rng.normal(size=400),
-            truth.drivers - truth.drivers.mean(axis=0),
-        )
+        # Only factors that are uncorrelated in the sample can be reached by a rotation.
+        drawn = rng.normal(size=(400, 4))
+        centred = 20 * basis(drawn - drawn.mean(axis=0))
+        truth, y = Truth(centred, slopes), centred @ slopes + rng.normal(size=400)
         whole.append(evaluator.compare(basis(centred @ rng.normal(size=(4, 4))), y, truth)["value"])
         partial.append(evaluator.compare(basis(centred[:, 1:]), y, truth)["found"])
     assert np.mean(whole) >= 0.8

@@ -30,8 +30,6 @@ STEPS = 3
 KEYS = {"horizons": [STEPS], "start": "2000-03", "end": "2000-03", "evaluators": [], "jobs": 1}
 #: Settings for learners that have no defaults.
 SETTINGS = {"sklearn": {"name": "ExtraTreesRegressor", "n_estimators": 10}}
-#: These make the very calls that a user would, so they can only tie, within the noise of timing.
-TIE = {"sklearn": 0.95, "neural_net": 0.95}
 OTHERS = ["UNRATE", "FEDFUNDS", "CPIAUCSL"]
 
 
@@ -159,7 +157,7 @@ def beside(spec, ours, peer, library, repeats):
     with warnings.catch_warnings(action="ignore"):
         times = [(cpu_seconds(ours, 1), cpu_seconds(peer, 1)) for _ in range(repeats)]
     ours, peer = np.min(times, axis=0)
-    return Row(spec, ours, TIE.get(spec.partition("(")[0], 1), peer, f"{library} by hand")
+    return Row(spec, ours, 1, peer, f"{library} by hand")
 
 
 def peer_rows(panel, inputs):

@@ -10,14 +10,14 @@ __all__ = ["add_arguments", "execute"]
 
 def execute(arguments: argparse.Namespace) -> int:
     from rich import box
-    from rich.console import Console
     from rich.table import Column, Table
 
     from macrogrid.cli.summary import plain_console
     from macrogrid.running.estimating import plan
+    from macrogrid.running.progress import working
 
     study, console = study_of(arguments), plain_console()
-    with Console(stderr=True).status("Timing a few origins of each learner"):
+    with working("Timing a few origins of each learner"):
         cost = plan(study)
     console.print(f"{study.name}: {cost.cells:,} cells, {cost.forecasts:,} forecasts", style="bold")
     console.print(f"{cost.stored:,} are already stored in {study.out}", soft_wrap=True)

@@ -35,9 +35,12 @@ def execute(arguments: argparse.Namespace) -> int:
 
 @contextlib.contextmanager
 def resumable(study: "Study") -> Iterator[None]:
-    """Tells whoever presses Ctrl-C that no work is lost."""
+    """Keeps one set of workers for a command, and tells whoever stops it that no work is lost."""
+    from macrogrid.running.pools import cores, local_pool
+
     try:
-        yield
+        with local_pool(study.jobs or cores()):
+            yield
     except KeyboardInterrupt as stop:
         stop.add_note(f"Finished work is kept in {study.out}. Run the same command to resume.")
         raise

@@ -57,6 +57,7 @@ class Planner:
     def __init__(self) -> None:
         self._histories: dict[object, History] = {}
         self._experiments: dict[object, Experiment] = {}
+        self._codes: dict[object, dict[str, int]] = {}
         self._jobs: dict[object, Job] = {}
         self._identities: dict[int, tuple[Any, str]] = {}
 
@@ -97,7 +98,11 @@ class Planner:
         changes = {series_named(name, panel): change for name, change in grid.changes.items()}
         if first_origin is None:
             first_origin = earliest_origin(grid, history, panel, targets)
-        treatment = Treatment.of(grid, history).with_chosen_codes(history, first_origin, targets)
+        treatment = Treatment.of(grid, history)
+        asked = (history, first_origin, treatment.codes_key(), *targets)
+        if asked not in self._codes:
+            self._codes[asked] = treatment.choose_codes(history, first_origin, targets)
+        treatment = attrs.evolve(treatment, chosen_codes=self._codes[asked])
         key = (history, describing.identity(treatment))
         experiment = self._experiments.setdefault(key, Experiment(history, treatment))
         return experiment, {

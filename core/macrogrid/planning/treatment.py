@@ -76,14 +76,21 @@ class Treatment:
             seed=grid.seed,
         )
 
-    def with_chosen_codes(
+    def codes_key(self) -> str:
+        """Identifies all of this on which `choose_codes` depends."""
+        choosers = [
+            s for s in self.transforms if type(s).choose_codes is not Transform.choose_codes
+        ]
+        return identity([self.predictors, self.groups, self.given_codes, self.prepare, choosers])
+
+    def choose_codes(
         self, history: History, first_origin: int, targets: Sequence[str]
-    ) -> Self:
+    ) -> dict[str, int]:
         """Codes for the series that lack one, from data that the first origin knew."""
         known = history.origins[history.origins >= first_origin]
         panel = history.release(int(known[0] if len(known) else history.origins[-1]), 1)
         if {*self.predictors_of(panel), *targets} <= set(self.codes(panel)):
-            return self
+            return {}
         early = _first_third(panel, first_origin - panel.periods.asi8[0] + 1)
         early = self.coded(prepared(early, self.prepare))
         kept = early.levels.filter(dict.fromkeys([*self.predictors_of(early), *targets]))
@@ -91,7 +98,7 @@ class Treatment:
         if chosen:
             pairs = listing((f"{name}={code}" for name, code in chosen.items()), most=300)
             notice(f"Chose these tcodes, which the key tcodes overrides: {pairs}.")
-        return attrs.evolve(self, chosen_codes=chosen)
+        return chosen
 
     def codes(self, panel: Panel) -> dict[str, int]:
         return {**self.chosen_codes, **panel.tcodes.to_dict(), **self.given_codes}

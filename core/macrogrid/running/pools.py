@@ -5,8 +5,9 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextvars import ContextVar
 from typing import Any
 
 # A thread a worker: the cores are already shared out, and sums then round alike everywhere.
@@ -40,7 +41,7 @@ class LocalPool(Pool):
 
     def __init__(self, workers: int) -> None:
         self._workers = workers
-        self._executors: dict[Any, Future[Any]] = {}
+        self._executors: dict[Any, Future[Any] | None] = {}
 
     def slots(self) -> int:
         return self._workers
@@ -48,20 +49,26 @@ class LocalPool(Pool):
     def submit(self, function: Callable[..., Any], *args: Any) -> Future[Any]:
         import loky
 
-        idle = next((one for one, last in self._executors.items() if last.done()), None)
-        if idle is not None:
+        while True:
+            idle = [one for one, last in self._executors.items() if last is None or last.done()]
+            executor = idle[0] if idle else self._started()
             try:
-                self._executors[idle] = idle.submit(function, *args)
-                return self._executors[idle]
+                future: Future[Any] = executor.submit(function, *args)
             except loky.BrokenProcessPool:
-                del self._executors[idle]
+                del self._executors[executor]
+            else:
+                self._executors[executor] = future
+                return future
+
+    def _started(self) -> Any:
+        import loky
+
         # loky never imports the main script again, so a script needs no main guard.
-        fresh = loky.ProcessPoolExecutor(
+        executor = loky.ProcessPoolExecutor(
             1, initializer=_obey, initargs=(os.getpid(),), env=ONE_THREAD
         )
-        self._executors[fresh] = Future()
-        self._executors[fresh] = fresh.submit(function, *args)
-        return self._executors[fresh]
+        self._executors[executor] = None
+        return executor
 
     def died(self, error: BaseException) -> bool:
         from loky.process_executor import TerminatedWorkerError
@@ -71,6 +78,24 @@ class LocalPool(Pool):
     def close(self) -> None:
         for executor in self._executors:
             executor.shutdown(wait=True, kill_workers=True)
+
+
+_KEPT: ContextVar[LocalPool | None] = ContextVar("workers", default=None)
+
+
+@contextlib.contextmanager
+def local_pool(workers: int) -> Iterator[Pool]:
+    """Workers for a run. Runs inside the block use the same ones, and so start no more."""
+    kept = _KEPT.get()
+    if workers == 1 or (kept and kept.slots() == workers):
+        yield kept if kept and workers > 1 else Pool()
+        return
+    with contextlib.closing(LocalPool(workers)) as pool:
+        token = _KEPT.set(pool)
+        try:
+            yield pool
+        finally:
+            _KEPT.reset(token)
 
 
 def _obey(parent: int) -> None:

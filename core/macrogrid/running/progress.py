@@ -39,3 +39,9 @@ def progress_bar(total: int, stored: int) -> Iterator[Callable[[int], None]]:
 
     with bar if seen else contextlib.nullcontext():
         yield advance
+
+
+def working(on: str) -> contextlib.AbstractContextManager[object]:
+    """A spinner for work whose length is unknown."""
+    console = Console(stderr=True)
+    return console.status(on) if console.is_terminal else contextlib.nullcontext()

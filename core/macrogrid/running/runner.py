@@ -14,7 +14,7 @@ from macrogrid.result import Result
 from macrogrid.running.cluster import DaskPool
 from macrogrid.running.dispatch import dispatch
 from macrogrid.running.ledger import Ledger
-from macrogrid.running.pools import LocalPool, Pool, cores
+from macrogrid.running.pools import Pool, cores, local_pool
 from macrogrid.running.progress import progress_bar
 from macrogrid.running.scheduling import Schedule
 from macrogrid.running.units import Done
@@ -86,8 +86,10 @@ def _make_missing(study: Study, keeper: Keeper, cluster: Pool | None) -> None:
     schedule, missing = Schedule(ledger), ledger.missing
     workers = cluster.slots() if cluster else study.jobs or cores()
     units = schedule.units(missing, workers)
-    local = LocalPool(workers) if workers > 1 and not cluster else Pool()
-    with progress_bar(len(ledger), len(ledger) - len(missing)) as advance:
+    with (
+        local_pool(1 if cluster else workers) as local,
+        progress_bar(len(ledger), len(ledger) - len(missing)) as advance,
+    ):
 
         def report(done: Done) -> None:
             advance(len(done.rows))
@@ -96,5 +98,4 @@ def _make_missing(study: Study, keeper: Keeper, cluster: Pool | None) -> None:
         try:
             dispatch(units, schedule, cluster or local, keeper, report)
         finally:
-            local.close()
             keeper.save()

@@ -10,6 +10,7 @@ from macrogrid.errors import add_notes, listing, notice, noting
 from macrogrid.periods import period_index
 from macrogrid.result import Result
 from macrogrid.running.ledger import Ledger
+from macrogrid.running.progress import working
 from macrogrid.running.runner import checked_ledger, run_ledger
 from macrogrid.scoring.forecast_tables import CELL
 from macrogrid.storage.store import Store
@@ -71,7 +72,7 @@ def _carried(study: Study) -> tuple[Result, Ledger]:
 def _finished(result: Result, ledger: Ledger, newest: Result) -> Today:
     """Today's tables, stored beside `result`. `newest` is the run that made the newest origin."""
     notes: list[str] = []
-    with noting(notes):
+    with noting(notes), working("Making today's intervals and reasons"):
         today = newest_round(ledger, newest)
         table = forecast_table(today)
         tables = {"levels": _levels(today), "past": _past(today), "reasons": reason_table(today)}

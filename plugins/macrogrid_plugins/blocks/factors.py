@@ -1,6 +1,7 @@
 """The block `F`: principal components of the panel."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TypeVar
 
 import attrs
 import numpy as np
@@ -11,6 +12,8 @@ from macrogrid_plugins.numerics.components import Components, Criterion, Scaling
 from macrogrid_plugins.numerics.dots import dots
 from macrogrid_plugins.numerics.lags import LaggedBlock
 from macrogrid_plugins.numerics.tables import values_of
+
+T = TypeVar("T")
 
 
 @attrs.frozen
@@ -41,16 +44,14 @@ class Factors(LaggedBlock):
         return None if inner is None else self.depth(year) - 1 + inner
 
     def fit(self, inputs: mg.Inputs) -> mg.BlockFunction:
-        if self.scope == "panel":
-            model = inputs.shared((Factors, self.of), lambda: _Model(self.of, inputs))
-        else:
-            model = _Model(self.of, inputs)
+        model = self._once(inputs, (Factors, self.of), lambda: _Model(self.of, inputs))
         count = model.components.count(self.factors, self.most)
         series = [f"F{number + 1}" for number in range(count)]
         loadings = model.components.loadings[:, :count].T
 
         def columns(later: mg.Inputs) -> mg.Columns:
-            (z, ingredients), depth = model.standardised(later), self.depth(later.year)
+            z, ingredients = self._once(later, model, lambda: model.standardised(later))
+            depth = self.depth(later.year)
             lagged = mg.Columns.lagged(dots(z, loadings), series, depth)
             return attrs.evolve(
                 lagged,
@@ -59,6 +60,10 @@ class Factors(LaggedBlock):
             )
 
         return columns
+
+    def _once(self, inputs: mg.Inputs, key: Hashable, make: Callable[[], T]) -> T:
+        """Shared among all numbers of factors and lags, unless it depends on the target."""
+        return inputs.shared(key, make) if self.scope == "panel" else make()
 
     def _marked(self, names: Sequence[str]) -> Sequence[str]:
         """Names that tell factors of another block from the panel's own."""

@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -164,3 +165,14 @@ def test_a_newer_format_is_refused(out):
     (out / "manifest.json").write_text(json.dumps(manifest | {"version": 99}))
     with pytest.raises(mg.MacrogridError, match="newer macrogrid"):
         mg.open(out)
+
+
+def test_a_run_stored_in_format_1_opens_whole():
+    result = mg.open(Path(__file__).with_name("format_1"))
+    sizes = map(len, (result.cells, result.forecasts, result.failures, result.details))
+    assert (result.finished, *sizes) == (True, 4, 14, 2, 4)
+    assert result.forecasts["forecast"].sum() == pytest.approx(0.005579028133001674)
+    assert result.forecasts["actual"].sum() == pytest.approx(-0.0070713221721101505)
+    assert result.settings["settings"][0] == {"share": 0.00010975}
+    assert result.today.headlines["level"].tolist() == pytest.approx([117.4960092718914])
+    assert len(result.league()) == 4

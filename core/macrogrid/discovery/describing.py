@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from importlib import metadata
 from pathlib import Path
 from types import CodeType
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import attrs
 
@@ -15,6 +15,13 @@ from macrogrid.contracts.base import Plugin
 from macrogrid.discovery import registry
 from macrogrid.discovery.resolving import fields
 from macrogrid.hashing import stable
+
+T = TypeVar("T")
+
+
+def _by_class(function: Callable[[type], T]) -> Callable[[type], T]:
+    """`functools.cache`, whose own types do not allow that a class can be hashed."""
+    return cast(Callable[[type], T], functools.cache(function))
 
 
 def label(value: Any) -> str:
@@ -102,7 +109,7 @@ def _content_hash(value: Any) -> str:
         return f"{value!r} at {id(value)}"
 
 
-def registered(value: Any) -> Iterator[tuple[type, metadata.EntryPoint]]:
+def registered(value: Any) -> Iterator[tuple[type[Plugin], metadata.EntryPoint]]:
     """The installed plugins in `value`, those among another's settings included."""
     if isinstance(value, list | tuple):
         for item in value:
@@ -113,7 +120,7 @@ def registered(value: Any) -> Iterator[tuple[type, metadata.EntryPoint]]:
         yield from registered([getattr(value, field.name) for field in fields(type(value))])
 
 
-@functools.cache
+@_by_class
 def entry_of(cls: type) -> metadata.EntryPoint | None:
     """The entry point that registers a class, if one does."""
     for same in registry.entries(getattr(cls, "kind", "learner")).values():
@@ -122,7 +129,7 @@ def entry_of(cls: type) -> metadata.EntryPoint | None:
     return None
 
 
-@functools.cache
+@_by_class
 def version(cls: type) -> str:
     """The package's version, and the code itself, which changes while a plugin is being written."""
     entry = entry_of(cls)

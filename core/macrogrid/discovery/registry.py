@@ -32,7 +32,7 @@ def folded(name: str) -> str:
 
 
 @functools.cache
-def _installed() -> metadata.EntryPoints:
+def _installed() -> Any:
     return metadata.entry_points()
 
 
@@ -99,7 +99,8 @@ def _summary(entry: metadata.EntryPoint) -> str:
         return f"(cannot be read: {error})"
     classes = [node for node in module.body if isinstance(node, ast.ClassDef)]
     named = [node for node in classes if node.name == entry.attr]
-    text = next(filter(None, map(ast.get_docstring, [*named, module, *classes])), "")
+    candidates: list[ast.ClassDef | ast.Module] = [*named, module, *classes]
+    text = next(filter(None, map(ast.get_docstring, candidates)), "")
     return text.partition("\n")[0]
 
 

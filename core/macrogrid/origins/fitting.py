@@ -74,7 +74,7 @@ def _by_regression(
     learner, at = cast(Learner, batch.job.learner), np.array(origins)
     rows, g = _forecast_rows(scene, batch, at)
     usable = np.isfinite(rows).all(axis=1)
-    gaps = {origins[row]: _incomplete(batch.task, rows[row]) for row in np.flatnonzero(~usable)}
+    gaps = {int(at[row]): _incomplete(batch.task, rows[row]) for row in np.flatnonzero(~usable)}
     if not usable.any():
         return {label: Learnt(dict(gaps)) for label in batch.labels}
     task = ready_task(batch, rows[usable], at[usable])

@@ -31,7 +31,7 @@ class Built:
 
     @cached_property
     def complete(self) -> Mask:
-        return np.isfinite(self.columns.values).all(axis=1)
+        return np.asarray(np.isfinite(self.columns.values).all(axis=1))
 
     def part(self, rows: Positions) -> Part:
         """One `Part`, and so one memo, for all the tasks that keep the same rows."""

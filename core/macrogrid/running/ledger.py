@@ -43,7 +43,7 @@ class Ledger:
         ]
         self.work = np.concatenate(keys).view(np.int64)
         self.forecast = np.full(len(self.cell), np.nan)
-        self.late = np.zeros(len(self.cell), dtype=np.int32)
+        self.late: Any = np.zeros(len(self.cell), dtype=np.int32)
         #: The settings tuned so far, by `Experiment.tuning_slot` and then by key.
         self.tuned: dict[int, dict[int, Tuned]] = {}
         self.outcomes = Outcomes()
@@ -71,7 +71,8 @@ class Ledger:
 
     def adopt(self, stored: Tables) -> tuple[Tables, Tables]:
         """Take in stored work. Gives it under this study's names, and the rest as it was."""
-        ours, others = {}, {}
+        ours: dict[str, pa.Table] = {}
+        others: dict[str, pa.Table] = {}
         for name in ("forecasts", "settings", "details"):
             table = stored[name]
             rows, found = self.matches(table)

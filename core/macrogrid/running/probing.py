@@ -87,7 +87,7 @@ def _transform(scenes: dict[tuple[int, int], Scene], jobs: Sequence[list[Order]]
 
 def _sizes(shift: Shift, jobs: dict[JobId, list[Order]]) -> dict[JobId, float]:
     widths: dict[int, int] = {}
-    sizes = {}
+    sizes: dict[JobId, float] = {}
     scene = shift.scene(next(iter(jobs.values())))
     for key, orders in jobs.items():
         job = orders[0].cell.job

@@ -175,7 +175,7 @@ def restricted(race: Race, start: Any, end: Any, exclude: list[str]) -> tuple[Co
         first, last = parse_span(text, freq)
         return first.ordinal, last.ordinal
 
-    schemes, study = race.cells["scheme"].to_numpy(), race.result and race.result.study
+    schemes, study = race.cells["scheme"].to_numpy(), race.result.study if race.result else None
     reach = functools.cache(lambda scheme, horizon: _reach(scheme_named(scheme, study), horizon))
     contests = []
     for contest in race.contests:

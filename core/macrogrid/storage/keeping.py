@@ -20,7 +20,7 @@ _REUSABLE = ("forecasts", "settings", "details")
 
 def stored_work(store: Store) -> tuple[Tables, list[Path], list[Path]]:
     """All the reusable work in a store, its parts, and those among them that are damaged."""
-    stored, read, damaged = {}, [], []
+    stored, read, damaged = {}, list[Path](), list[Path]()
     for name in _REUSABLE:
         parts = [*store.parts(name), *store.parts(name, spare=True)]
         parts = [part for part in parts if COMBINED not in part.name]

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from importlib import metadata
 from typing import Any
 
+from macrogrid.contracts.base import Plugin
 from macrogrid.discovery import describing
 from macrogrid.hashing import stable
 from macrogrid.periods import period
@@ -18,7 +19,7 @@ from macrogrid.studies.study import Study
 _LIBRARIES = ("macrogrid", "numpy", "pandas", "scipy", "numba", "scikit-learn", "statsmodels")
 
 
-def plugins_of(cells: Sequence[Cell]) -> dict[type, metadata.EntryPoint]:
+def plugins_of(cells: Sequence[Cell]) -> dict[type[Plugin], metadata.EntryPoint]:
     """The installed plugins that workers need for these cells."""
     used: list[Any] = [cell.scheme for cell in cells]
     used += [(job.learner, job.blocks) for job in {cell.job for cell in cells}]

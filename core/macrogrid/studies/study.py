@@ -134,7 +134,7 @@ def _as_json(value: Any) -> Any:
         return f"<a {type(value).__name__}>"
     if isinstance(value, list | tuple | range | set) or getattr(value, "ndim", 0) == 1:
         named = hasattr(value, "to_dict")
-        return _as_json(value.to_dict()) if named else [_as_json(item) for item in value]  # type: ignore[union-attr]
+        return _as_json(value.to_dict()) if named else [_as_json(item) for item in value]
     return describing.label(value) if hasattr(value, "kind") else " ".join(str(value).split())
 
 

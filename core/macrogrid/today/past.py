@@ -34,7 +34,10 @@ def intervals(forecasts: Result | pd.DataFrame, *, exclude: Any = None) -> pd.Da
     wanted: dict[Hashable, list[int]] = {}
     for cell, outcome in enumerate(lines.outcomes):
         wanted.setdefault(outcome, []).append(cell)
-    scheme, pieces = functools.cache(lambda label: scheme_named(label, result and result.study)), []
+    scheme, pieces = (
+        functools.cache(lambda label: scheme_named(label, result.study if result else None)),
+        [],
+    )
     for sheet in lines.sheets(wanted):
         cells = wanted[sheet.outcome]
         errors = Errors.of(sheet, scheme(lines.cells[cells[0]].scheme), spans, lines.freq)

@@ -1,6 +1,8 @@
 """A feature set with the earlier values of its columns, for learners that look along each one."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 
 import attrs
 import numpy as np
@@ -45,10 +47,11 @@ class WithLags(mg.Block):
             mg.Columns.lagged(now.values, now.series, self.lags),
             names=[_marked(name, lag) for lag in range(self.lags) for name in now.names],
             lags=[own + lag for lag in range(self.lags) for own in now.lags],
-            trace=(lambda: self._traced(trace())) if (trace := now.trace) else None,
+            trace=None if now.trace is None else partial(self._traced, now.trace),
         )
 
-    def _traced(self, mixture: mg.Mixture) -> mg.Mixture:
+    def _traced(self, trace: Callable[[], mg.Mixture]) -> mg.Mixture:
+        mixture = trace()
         return attrs.evolve(mixture, weights=np.tile(mixture.weights, (self.lags, 1)))
 
 

@@ -23,6 +23,8 @@ class DaskPool(Pool):
             ) from None
         self._own = not isinstance(scheduler, distributed.Client)
         try:
+            if isinstance(scheduler, str):  # A client given a bad address takes long to close.
+                distributed.comm.resolve_address(scheduler)
             self._client = (
                 distributed.Client(scheduler, timeout=15, set_as_default=False)
                 if self._own

@@ -47,6 +47,11 @@ def test_a_worker_that_lacks_a_plugin_says_so_before_any_work(client, install, t
     assert not (tmp_path / "run").exists()
 
 
+def test_a_bad_address_is_refused():
+    with pytest.raises(mg.MacrogridError, match="Cannot reach the Dask scheduler"):
+        mg.run(**STUDY, scheduler="tpc://127.0.0.1:1")
+
+
 def test_a_lost_worker_loses_no_forecast(client, tmp_path):
     result = mg.run(**STUDY | {"learners": [Mortal(str(tmp_path / "grave"))]}, scheduler=client)
     assert (len(result.forecasts), len(result.failures)) == (72, 0)

@@ -196,5 +196,5 @@ def test_the_default_evaluators_import_no_heavy_library():
         "for name in ('relative_rmse', 'dm', 'mcs'): mg.evaluate(races.noisy(), name)\n"
         "print({'arch', 'scipy.stats', 'matplotlib', 'numba'} & set(sys.modules))"
     )
-    tests = Path(__file__).parents[1]
+    tests = Path(__file__).parents[2]
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tests, text=True) == "set()\n"

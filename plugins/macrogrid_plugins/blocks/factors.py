@@ -67,7 +67,8 @@ class Factors(LaggedBlock):
 
     def _marked(self, names: Sequence[str]) -> Sequence[str]:
         """Names that tell factors of another block from the panel's own."""
-        return [f"{name} of {self.of!r}" for name in names] if self.of else names
+        inner = self.of and mg.label(self.of)
+        return [f"{name} of {inner}" for name in names] if inner else names
 
 
 class _Model:

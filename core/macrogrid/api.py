@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from macrogrid.contracts.learner import AnyLearner
-from macrogrid.errors import MacrogridError
+from macrogrid.errors import MacrogridError, notice
 from macrogrid.origins.scene import Scene
 from macrogrid.periods import parse_period, period, period_index
 from macrogrid.planning.cells import Job
@@ -22,7 +22,10 @@ def run(study: Any = None, /, **keys: Any) -> Result:
     `study` is a name or a TOML file, and `keys` set or override its keys: `data`, `targets`,
     `horizons`, `features`, `learners` and so on. With `out`, only what that folder lacks is made.
     """
-    return run_study(Study.of(keys.pop("study", study), **keys))
+    result = run_study(Study.of(keys.pop("study", study), **keys))
+    if failed := len(result.arrow["failures"]):
+        notice(f"{failed:,} forecasts failed: see `result.failures`.")
+    return result
 
 
 def design(

@@ -140,7 +140,10 @@ def test_transforms_and_blocks_run_once_an_origin():
 
 
 def test_a_failing_learner_leaves_every_other_forecast_whole():
-    result = mg.run(**BASE, learners={"ar": "ar", "fragile": Fragile(beyond=1)}, horizons=[1, 2])
+    with pytest.warns(mg.Notice, match="3 forecasts failed"):
+        result = mg.run(
+            **BASE, learners={"ar": "ar", "fragile": Fragile(beyond=1)}, horizons=[1, 2]
+        )
     failures = result.failures
     assert set(map(tuple, failures[["learner", "horizon", "message"]].values)) == {
         ("fragile", 2, "ValueError: winter")

@@ -44,10 +44,9 @@ def result_from(forecasts, today=None, **study):
     rows = forecasts.assign(**{key: defaults[key] for key in defaults if key not in forecasts})
     dates, none = pd.PeriodIndex(rows["date"]), np.zeros(len(rows), dtype=np.int32)
     columns = {name: rows[name].to_numpy() for name in ("forecast", "actual")}
-    columns |= {name: pa.array(rows[name], pa.int32()) for name in ("horizon", "replication")}
-    columns |= {key: tables.texts(*pd.factorize(rows[key])) for key in set(CELL) - {"horizon"}}
-    columns["date"] = tables.period_texts(dates.asi8, "M")
-    columns["origin"] = tables.period_texts(dates.asi8 - rows["horizon"].to_numpy(), "M")
+    origins = dates.asi8 - rows["horizon"].to_numpy()
+    columns |= tables.KeyColumns(rows[CELL], "M").of(np.arange(len(rows)), origins)
+    columns["replication"] = pa.array(rows["replication"], pa.int32())
     columns |= {"late": none, "row": np.arange(len(rows)), "work": none.astype(np.int64)}
     arrow = {name: tables.joined(name, []) for name in tables.SCHEMAS}
     arrow["forecasts"] = tables.make("forecasts", columns)

@@ -143,20 +143,12 @@ def _tabulated(
     """The two tables, with their rows cell by cell, as the ledger's are."""
     order = np.lexsort((made["origin"], made["replication"], made["cell"]))
     failed = np.isnan(made["forecast"][order])
-    names = pd.DataFrame(recipes.cells, columns=CELL)
-    coded = {key: pd.factorize(names[key]) for key in CELL if key != "horizon"}
+    key_columns = tables.KeyColumns(pd.DataFrame(recipes.cells, columns=CELL), freq)
     for name, rows in (
         ("forecasts", np.flatnonzero(~failed)),
         ("failures", np.flatnonzero(failed)),
     ):
         own = {key: values[order[rows]] for key, values in made.items()}
-        horizon = names["horizon"].to_numpy()[own["cell"]]
-        keys = {key: tables.texts(c[own["cell"]], list(v)) for key, (c, v) in coded.items()}
-        place = {
-            "horizon": horizon,
-            "origin": tables.period_texts(own["origin"], freq),
-            "date": tables.period_texts(own["origin"] + horizon, freq),
-            "row": first_row + rows,
-            "work": np.zeros(len(rows), dtype=np.int64),
-        }
+        keys = key_columns.of(own["cell"], own["origin"])
+        place = {"row": first_row + rows, "work": np.zeros(len(rows), dtype=np.int64)}
         yield name, tables.make(name, own | keys | place)

@@ -48,8 +48,7 @@ class Ledger:
         self.tuned: dict[int, dict[int, Tuned]] = {}
         self.outcomes = Outcomes()
         self.names = pd.DataFrame([cell.names for cell in cells], columns=CELL)
-        self._coded = {key: pd.factorize(self.names[key]) for key in CELL if key != "horizon"}
-        self._horizon = self.names["horizon"].to_numpy()
+        self._key_columns = tables.KeyColumns(self.names, self.freq)
         self._outcome = pd.factorize(pd.Series([_outcome_key(cell) for cell in cells]))[0]
 
     def __len__(self) -> int:
@@ -130,15 +129,7 @@ class Ledger:
 
     def keys(self, rows: Positions) -> dict[str, Any]:
         """The columns that say which forecast each of `rows` is."""
-        cells, origins = self.cell[rows], self.origin[rows]
-        names = {
-            key: tables.texts(codes[cells], list(values))
-            for key, (codes, values) in self._coded.items()
-        }
-        return names | {
-            "horizon": self._horizon[cells],
-            "origin": tables.period_texts(origins, self.freq),
-            "date": tables.period_texts(origins + self._horizon[cells], self.freq),
+        return self._key_columns.of(self.cell[rows], self.origin[rows]) | {
             "replication": self.replication[rows],
             "row": rows,
             "work": self.work[rows],

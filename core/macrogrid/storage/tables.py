@@ -50,7 +50,26 @@ def joined(name: str, pieces: Sequence[pa.Table]) -> pa.Table:
     return pa.concat_tables(pieces) if pieces else SCHEMAS[name].empty_table()
 
 
-def texts(codes: Any, values: Sequence[str]) -> pa.DictionaryArray:
+class KeyColumns:
+    """Makes the columns that name a row's cell, origin and date. `names` has a row a cell."""
+
+    def __init__(self, names: pd.DataFrame, freq: str) -> None:
+        self._coded = {key: pd.factorize(names[key]) for key in names if key != "horizon"}
+        self._horizons, self._freq = names["horizon"].to_numpy(), freq
+
+    def of(self, cells: Any, origins: Positions) -> dict[str, Any]:
+        horizons = self._horizons[cells]
+        names = {
+            key: _texts(codes[cells], list(known)) for key, (codes, known) in self._coded.items()
+        }
+        return names | {
+            "horizon": horizons,
+            "origin": period_texts(origins, self._freq),
+            "date": period_texts(origins + horizons, self._freq),
+        }
+
+
+def _texts(codes: Any, values: Sequence[str]) -> pa.DictionaryArray:
     return pa.DictionaryArray.from_arrays(
         np.asarray(codes, np.int32), pa.array(values, pa.string())
     )
@@ -58,7 +77,7 @@ def texts(codes: Any, values: Sequence[str]) -> pa.DictionaryArray:
 
 def period_texts(ordinals: Positions, freq: str) -> pa.DictionaryArray:
     codes, distinct = pd.factorize(ordinals)
-    return texts(codes, list(period_index(distinct, freq).astype(str)))
+    return _texts(codes, list(period_index(distinct, freq).astype(str)))
 
 
 def ordinals(column: pa.ChunkedArray, freq: str) -> Positions:

@@ -87,15 +87,17 @@ _KEPT: ContextVar[LocalPool | None] = ContextVar("workers", default=None)
 def local_pool(workers: int) -> Iterator[Pool]:
     """Workers for a run. Runs inside the block use the same ones, and so start no more."""
     kept = _KEPT.get()
-    if workers == 1 or (kept and kept.slots() == workers):
-        yield kept if kept and workers > 1 else Pool()
-        return
-    with contextlib.closing(LocalPool(workers)) as pool:
-        token = _KEPT.set(pool)
-        try:
-            yield pool
-        finally:
-            _KEPT.reset(token)
+    if workers == 1:
+        yield Pool()
+    elif kept and kept.slots() == workers:
+        yield kept
+    else:
+        with contextlib.closing(LocalPool(workers)) as pool:
+            token = _KEPT.set(pool)
+            try:
+                yield pool
+            finally:
+                _KEPT.reset(token)
 
 
 def _obey(parent: int) -> None:

@@ -9,7 +9,6 @@ import numpy as np
 from annotated_types import Ge, Le
 
 import macrogrid as mg
-from macrogrid_plugins.numerics.split_search import SplitSearch
 from macrogrid_plugins.numerics.tree_boosting import Fit, boost
 
 Trees = Annotated[int, Ge(1), Le(10_000)]
@@ -67,8 +66,7 @@ class BoostedTrees(mg.Learner):
 
     def _in_step(self, jobs: Sequence[tuple[mg.Task, mg.Grid]]) -> list[mg.Array]:
         first, fits = jobs[0][0], [self._fits(task, grid) for task, grid in jobs]
-        search = SplitSearch(first, self.share, self.leaf)
-        runs = iter(boost(list(itertools.chain(*fits)), self.splits, search, first.shared_seed))
+        runs = iter(boost(first, list(itertools.chain(*fits)), self.splits, self.share, self.leaf))
         return [
             _arranged([next(runs) for _ in own], task, grid)
             for own, (task, grid) in zip(fits, jobs, strict=True)

@@ -113,15 +113,40 @@ def widened(typing: Any, vector: Any, to: Any) -> Any:
     return wide(vector, to), emit
 
 
+def _less(builder: Any, vector: Vector, a: Any, b: Any) -> Any:
+    return (builder.fcmp_ordered if vector.is_float else builder.icmp_signed)("<", a, b)
+
+
 @intrinsic
 def if_less(typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     """`then` in the lanes where `a < b`, and `otherwise` in the rest."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        compare = builder.fcmp_ordered if a.is_float else builder.icmp_signed
-        return builder.select(compare("<", *arguments[:2]), *arguments[2:])
+        return builder.select(_less(builder, a, *arguments[:2]), *arguments[2:])
 
     return then(a, a, then, then), emit
+
+
+@intrinsic
+def bits_if_less(typing: Any, a: Any, b: Any) -> Any:
+    """A whole number with a bit for each lane, set where `a < b`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits = builder.bitcast(_less(builder, a, *arguments), ir.IntType(LANES))
+        return builder.zext(bits, ir.IntType(64))
+
+    return types.uint64(a, a), emit
+
+
+@intrinsic
+def if_bit(typing: Any, bits: Any, then: Any, otherwise: Any) -> Any:
+    """`then` in the lanes whose bit is set, and `otherwise` in the rest."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes = builder.bitcast(arguments[0], ir.VectorType(ir.IntType(1), LANES))
+        return builder.select(lanes, *arguments[1:])
+
+    return then(types.uint16, then, then), emit
 
 
 @intrinsic

@@ -22,7 +22,9 @@ import macrogrid as mg
 from macrogrid_plugins.numerics.lanes import (
     LANES,
     aligned,
+    bits_if_less,
     filled,
+    if_bit,
     if_less,
     load,
     lowest_bit,
@@ -57,6 +59,9 @@ NODE = np.dtype(
         ("middle", "i8"),
     ]
 )
+
+#: A score, with the column and the rows either side of the cut.
+CUT = np.dtype([("score", "f8"), ("column", "u4"), ("below", "u2"), ("above", "u2")])
 
 Nodes = NDArray[np.void]
 Rows = NDArray[np.uint16]
@@ -101,12 +106,20 @@ class _Workspace(NamedTuple):
     shrink: mg.Array
     #: [lane]: the most that rounding can take off the root of a score.
     slack: mg.Array
-    #: Shuffled columns, the draw of them that each lane uses, and the columns that any lane drew.
-    draws: NDArray[np.uint32]
+    #: Shuffled columns, each column's turn in each such draw, and the draw that each lane uses.
+    draw: NDArray[np.uint32]
+    turns: NDArray[np.uint32]
     draw_of: mg.Positions
-    wanted: mg.Mask
-    #: [column, lane], flattened.
+    #: The columns that any lane drew, and for each column a bit for each lane that drew it.
+    wanted: NDArray[np.uint32]
+    drawn_by: NDArray[np.uint16]
+    #: [wanted column, lane], flattened. It is negative where the lane did not draw the column.
     bounds: NDArray[np.float32]
+    #: [lane]: the column with the highest bound, and the least bound that could still win.
+    likeliest: NDArray[np.int32]
+    needed: NDArray[np.float32]
+    #: [lane]: the best cut so far.
+    cuts: NDArray[np.void]
     #: A bit for each place, and room for a list of rows.
     present: NDArray[np.uint64]
     spare: Rows
@@ -175,10 +188,15 @@ def _workspace(rows: int, columns: int) -> _Workspace:
         unit=np.empty(LANES),
         shrink=np.empty(LANES),
         slack=np.empty(LANES),
-        draws=np.empty((LANES, columns), np.uint32),
+        draw=np.empty(columns, np.uint32),
+        turns=np.empty((LANES, columns), np.uint32),
         draw_of=np.empty(LANES, np.int64),
-        wanted=np.empty(columns, np.bool_),
+        wanted=np.empty(columns + 1, np.uint32),
+        drawn_by=np.empty(columns, np.uint16),
         bounds=aligned(columns * LANES, np.float32),
+        likeliest=aligned(LANES, np.int32),
+        needed=aligned(LANES, np.float32),
+        cuts=np.empty(LANES, CUT),
         present=np.zeros(rows // 64 + 1, np.uint64),
         spare=np.empty(rows, np.uint16),
     )
@@ -300,35 +318,44 @@ def _power_of_two(number: float) -> float:
 
 
 @inner
-def _bound_columns(columns: _Columns, work: _Workspace) -> None:
-    """Bound each wanted column's scores: between stops, the largest sum over the worst balance."""
+def _bound_columns(columns: _Columns, work: _Workspace, wanted: NDArray[np.uint32]) -> None:
+    """Bound the columns' scores, and note each lane's highest."""
+    highest, likeliest = filled(np.float32(-1)), filled(np.int32(0))
+    for at, column in enumerate(wanted):
+        bound = _bound(columns, work, columns.order[column])
+        bound = if_bit(work.drawn_by[column], bound, filled(np.float32(-1)))
+        store(work.bounds, at * LANES, bound)
+        likeliest = if_less(highest, bound, filled(np.int32(at)), likeliest)
+        highest = if_less(highest, bound, bound, highest)
+    store(work.likeliest, 0, likeliest)
+
+
+@njit(inline="always")
+def _bound(columns: _Columns, work: _Workspace, order: NDArray[Any]) -> Any:
+    """Between stops, the largest sum over the worst balance."""
     zero, one, least = filled(np.int16(0)), filled(np.int16(1)), filled(np.int16(columns.leaf))
     total, sums, weights = load(work.totals, 0), work.sums, work.weights
-    for column in range(len(columns.order)):
-        if not work.wanted[column]:
-            continue
-        order, place = columns.order[column], np.uint64(0)
-        left_sum, left, bound = zero, zero, filled(np.float32(0))
-        for stop in columns.stops:
-            peak, added = zero, filled(np.uint8(0))
-            while True:
-                for step in range(STEP):
-                    at = order[place + np.uint64(step)]
-                    left_sum = left_sum + load(sums, at)
-                    added = added + load(weights, at)
-                    size = if_less(left_sum, zero, zero - left_sum, left_sum)
-                    peak = if_less(peak, size, size, peak)
-                place += np.uint64(STEP)
-                if place >= np.uint64(stop * STEP):
-                    break
-            least_left = left + one
-            left = left + widened(added, np.int16)
-            lighter = if_less(least_left, total - left, least_left, total - left)
-            side = widened(if_less(lighter, least, least, lighter), np.float32)
-            top = widened(peak, np.float32)
-            score = top * top / (side * (widened(total, np.float32) - side))
-            bound = if_less(bound, score, score, bound)
-        store(work.bounds, column * LANES, bound)
+    left_sum, left, bound, place = zero, zero, filled(np.float32(0)), np.uint64(0)
+    for stop in columns.stops:
+        peak, added = zero, filled(np.uint8(0))
+        while True:
+            for step in range(STEP):
+                at = order[place + np.uint64(step)]
+                left_sum = left_sum + load(sums, at)
+                added = added + load(weights, at)
+                size = if_less(left_sum, zero, zero - left_sum, left_sum)
+                peak = if_less(peak, size, size, peak)
+            place += np.uint64(STEP)
+            if place >= np.uint64(stop * STEP):
+                break
+        least_left = left + one
+        left = left + widened(added, np.int16)
+        lighter = if_less(least_left, total - left, least_left, total - left)
+        side = widened(if_less(lighter, least, least, lighter), np.float32)
+        top = widened(peak, np.float32)
+        score = top * top / (side * (widened(total, np.float32) - side))
+        bound = if_less(bound, score, score, bound)
+    return bound
 
 
 # The exact scan.
@@ -343,54 +370,58 @@ def _scan(
     rows: Rows,
     column: int,
     floor: float,
-) -> tuple[float, np.uint32, np.uint32]:
-    """A column's best score and the rows either side of that cut, unless it is under `floor`."""
+) -> None:
+    """Make the column's best cut the lane's, if it scores at least `floor` and beats the lane's."""
     order, place, exact = columns.order[column], columns.place[column], work.exact[lane]
     present, total, leaf = work.present, np.int64(work.totals[lane]), columns.leaf
     for row in rows:  # Marking the rows' places sorts them.
         present[np.uint64(place[row] >> 6)] |= np.uint64(1) << np.uint64(place[row] & 63)
     best, below, above = 0.0, np.uint32(0), np.uint32(0)
     left_sum, left, previous = 0, 0, np.uint32(0)
-    floor *= 1 - 1e-12
+    near = floor * (1 - 1e-12)
     for word in range(len(present)):
         bits, present[word] = present[word], 0
         while bits:
             row = np.uint32(order[np.uint64(64 * word) + lowest_bit(bits)] // LANES)
             bits &= bits - np.uint64(1)
             square, balance = float(left_sum) * float(left_sum), left * (total - left)
-            if square >= floor * balance and leaf <= left <= total - leaf:
+            if square >= near * balance and leaf <= left <= total - leaf:
                 score = square / balance
                 if score > best and columns.x[previous, column] < columns.x[row, column]:
-                    best, below, above, floor = score, previous, row, score * (1 - 1e-12)
+                    best, below, above, near = score, previous, row, score * (1 - 1e-12)
             left_sum += exact[row]
             left += weights[row]
             previous = row
-    return best, below, above
+    cut, turns = work.cuts[lane], work.turns[work.draw_of[lane]]
+    if best >= floor and (
+        best > cut.score or (best == cut.score and turns[column] < turns[cut.column])
+    ):
+        cut.score, cut.column, cut.below, cut.above = best, column, below, above
+        work.needed[lane] = _least_bound(work, lane, best)
 
 
 @inner
-def _choose_split(
-    columns: _Columns, work: _Workspace, lane: int, node: Any, weights: Weights, rows: Rows
+def _scan_likeliest(
+    columns: _Columns, work: _Workspace, lane: int, weights: Weights, rows: Rows
 ) -> None:
-    """Scan the column with the highest bound, and then any other that could still win."""
-    drawn, bounds = work.draws[work.draw_of[lane], : columns.tried], work.bounds[lane:]
-    likeliest, highest = 0, np.float32(0)
-    for at, column in enumerate(drawn):
-        if bounds[np.uint64(column * LANES)] > highest:
-            likeliest, highest = at, bounds[np.uint64(column * LANES)]
-    best, below, above = _scan(columns, work, lane, weights, rows, drawn[likeliest], 0.0)
-    winner, needed = likeliest, _least_bound(work, lane, best)
-    for at, column in enumerate(drawn):
-        if bounds[np.uint64(column * LANES)] >= needed and at != likeliest:
-            score, low, high = _scan(columns, work, lane, weights, rows, column, best)
-            if score > best or (score == best and at < winner):
-                best, below, above = score, low, high
-                winner, needed = at, _least_bound(work, lane, best)
-    if best > 0:
-        node.column, node.gain = drawn[winner], best * work.unit[lane] ** 2 * node.weight
-        node.threshold = _midpoint(columns.x[below, node.column], columns.x[above, node.column])
-        place = columns.place[node.column]
-        node.middle = node.start + _partition(rows, place, place[below], work.spare)
+    """Start from the column with the highest bound. Its best cut is seldom far under that."""
+    at, cut = work.likeliest[lane], work.cuts[lane]
+    cut.score, cut.column, work.needed[lane] = 0.0, work.wanted[at], 0.0
+    guess = 0.5 * work.bounds[at * LANES + lane] / work.shrink[lane] ** 2
+    for floor in (guess, 0.0):
+        if not cut.score:
+            _scan(columns, work, lane, weights, rows, work.wanted[at], floor)
+    work.bounds[at * LANES + lane] = -1
+
+
+@inner
+def _apply_cut(columns: _Columns, work: _Workspace, lane: int, node: Any, rows: Rows) -> None:
+    cut = work.cuts[lane]
+    if cut.score > 0:
+        node.column, node.gain = cut.column, cut.score * work.unit[lane] ** 2 * node.weight
+        x, place = columns.x[:, node.column], columns.place[node.column]
+        node.threshold = _midpoint(x[cut.below], x[cut.above])
+        node.middle = node.start + _partition(rows, place, place[cut.below], work.spare)
 
 
 @inner
@@ -429,22 +460,46 @@ def _search_pass(
 ) -> None:
     work.sums.fill(0)
     work.weights.fill(0)
-    work.wanted.fill(False)
     for lane, member in enumerate(members):
-        node = nodes[member]
-        values, weights, rows = _held(node, samples)
-        _fill_lane(work, lane, node, values, weights, rows)
-        if lane and node.key == nodes[members[lane - 1]].key:
-            work.draw_of[lane] = work.draw_of[lane - 1]
-        else:
-            work.draw_of[lane] = lane
-            draw_columns(node.key, columns.tried, work.draws[lane])
-            for column in work.draws[lane, : columns.tried]:
-                work.wanted[column] = True
-    _bound_columns(columns, work)
+        values, weights, rows = _held(nodes[member], samples)
+        _fill_lane(work, lane, nodes[member], values, weights, rows)
+    wanted = work.wanted[: _draw_for_lanes(columns, work, nodes, members)]
+    _bound_columns(columns, work, wanted)
     for lane, member in enumerate(members):
         _, weights, rows = _held(nodes[member], samples)
-        _choose_split(columns, work, lane, nodes[member], weights, rows)
+        _scan_likeliest(columns, work, lane, weights, rows)
+    for at, column in enumerate(wanted):
+        too_low = bits_if_less(load(work.bounds, at * LANES), load(work.needed, 0))
+        rivals = np.uint64(work.drawn_by[column]) & ~too_low
+        while rivals:
+            lane = np.int64(lowest_bit(rivals))
+            rivals &= rivals - np.uint64(1)
+            _, weights, rows = _held(nodes[members[lane]], samples)
+            _scan(columns, work, lane, weights, rows, column, work.cuts[lane].score)
+    for lane, member in enumerate(members):
+        _apply_cut(columns, work, lane, nodes[member], _held(nodes[member], samples)[2])
+
+
+@inner
+def _draw_for_lanes(
+    columns: _Columns, work: _Workspace, nodes: Nodes, members: mg.Positions
+) -> int:
+    """Draw columns once for each run of lanes with one key. List all drawn, and count them."""
+    work.drawn_by.fill(0)
+    first = 0
+    for lane, member in enumerate(members):
+        work.draw_of[lane], key = first, nodes[member].key
+        if lane + 1 == len(members) or nodes[members[lane + 1]].key != key:
+            draw_columns(key, columns.tried, work.draw)
+            for turn, column in enumerate(work.draw[: columns.tried]):
+                work.turns[first, column] = turn
+                work.drawn_by[column] |= (2 << lane) - (1 << first)
+            first = lane + 1
+    count = 0
+    for column, lanes in enumerate(work.drawn_by):
+        work.wanted[np.uint64(count)] = column
+        count += lanes != 0
+    return count
 
 
 @njit(inline="always")

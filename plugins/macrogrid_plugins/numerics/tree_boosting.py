@@ -6,12 +6,14 @@ larger children seldom lack the rows to split, so the search's lanes stay full.
 """
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import macrogrid as mg
+from macrogrid_plugins.numerics.lanes import LANES
 from macrogrid_plugins.numerics.split_search import (
     NODE,
     Nodes,
@@ -35,8 +37,39 @@ class Fit(NamedTuple):
     trees: Sequence[int]
 
 
-def boost(fits: Sequence[Fit], splits: int, search: SplitSearch, seed: int) -> list[mg.Array]:
-    """Each fit's forecasts, as [number of trees, forecast row]."""
+#: With more than this share of the rows training, sorting them again would cost more than it saves.
+NEARLY_ALL = 0.9
+
+
+def boost(
+    task: mg.Task, fits: Sequence[Fit], splits: int, share: float, leaf: int
+) -> list[mg.Array]:
+    """Each fit's forecasts from the rows of `task.x`, as [number of trees, forecast row]."""
+    trains = ~np.isnan([fit.y for fit in fits])
+    forecasts: dict[int, mg.Array] = {}
+    for group in _groups(fits, trains):
+        own, members, rows = task, [fits[at] for at in group], trains[group].any(axis=0)
+        if task.many and rows.mean() < NEARLY_ALL:
+            own = mg.Task.of(task.x[rows], task.y[rows], task.new)
+            members = [fit._replace(y=fit.y[rows]) for fit in members]
+        runs = _in_step(members, splits, SplitSearch(own, share, leaf), task.shared_seed)
+        forecasts.update(zip(group, runs, strict=True))
+    return [forecasts[at] for at in range(len(fits))]
+
+
+def _groups(fits: Sequence[Fit], trains: mg.Mask) -> list[list[int]]:
+    """All the fits together, which fills the lanes, or by fold, which leaves out its test rows."""
+    folds: dict[int, list[int]] = {}
+    for at, fit in enumerate(fits):
+        folds.setdefault(id(fit.new), []).append(at)
+
+    def rows_read(groups: list[list[int]]) -> int:
+        return sum(math.ceil(len(at) / LANES) * trains[at].any(axis=0).sum() for at in groups)
+
+    return min([list(range(len(fits)))], list(folds.values()), key=rows_read)
+
+
+def _in_step(fits: Sequence[Fit], splits: int, search: SplitSearch, seed: int) -> list[mg.Array]:
     y = np.array([fit.y for fit in fits], dtype=np.float64)
     means = np.array([[values[~np.isnan(values)].mean()] for values in y])
     rows = np.argsort(np.isnan(y), kind="stable").astype(np.uint16)

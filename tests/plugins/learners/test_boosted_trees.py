@@ -94,6 +94,18 @@ def test_folds_in_step_equal_folds_apart():
         np.testing.assert_array_equal(forecasts, learner.sweep(*job))
 
 
+def test_folds_on_their_own_rows_equal_folds_on_all_rows():
+    task, learner = mg.Task.of(*awkward_data(7, rows=90, labels=16)), BoostedTrees()
+    grid, jobs = {"trees": [1, 6]}, []
+    for fold in (slice(0, 30), slice(30, 90)):
+        y = task.y.copy()
+        y[fold] = np.nan
+        jobs.append((attrs.evolve(task, y=y, new=task.x[fold], many=True), grid))
+    for (fold, _), forecasts in zip(jobs, learner.sweep_many(jobs), strict=True):
+        whole = learner.sweep(attrs.evolve(fold, many=False), grid)
+        np.testing.assert_array_equal(forecasts, whole)
+
+
 def test_tunes_only_what_is_not_given():
     assert BoostedTrees().space()["trees"].swept
     assert list(BoostedTrees(trees=50).space()) == ["rate"]

@@ -42,7 +42,8 @@ class LinearBoosting(LinearLearner):
         intercepts, slopes = np.empty(len(settings)), np.empty((len(settings), task.x.shape[1]))
         for label, chosen in enumerate(settings):
             tuned, problem = self.with_settings(chosen), Standardised.of(task.x, task.y[:, label])
-            picks, moves = tuned._run(problem, tuned.steps or 100, task.seeds[label])
+            rates, steps = [tuned.rate or 0.1], tuned.steps or 100
+            (picks,), (moves,) = tuned._run(problem, rates, steps, task.seeds[label])
             standard = np.bincount(picks, moves, minlength=len(problem.kept)).astype(float)
             intercepts[label], slopes[label] = problem.coefficients(standard)
         return intercepts, slopes
@@ -50,29 +51,32 @@ class LinearBoosting(LinearLearner):
     def sweep(self, task: mg.Task, grid: mg.Grid) -> mg.Array:
         if list(grid) not in (["steps"], ["rate", "steps"]):
             return super().sweep(task, grid)
-        steps, rates = np.array(grid["steps"]), grid.get("rate", [self.rate])
+        steps, rates = np.array(grid["steps"]), grid.get("rate", [self.rate or 0.1])
         forecasts = np.empty((len(task.labels), len(rates), len(steps), len(task.new)))
         for y, seed, by_rate in zip(task.y.T, task.seeds, forecasts, strict=True):
             problem = Standardised.of(task.x, y, np.float32)
             by_rate[:], rows = problem.label_mean, problem.rows(task.new)
-            for rate, by_steps in zip(rates, by_rate, strict=True):
-                picks, moves = attrs.evolve(self, rate=rate)._run(problem, steps.max(), seed)
+            runs = self._run(problem, rates, steps.max(), seed)
+            for picks, moves, by_steps in zip(*runs, by_rate, strict=True):
                 if len(picks):
                     by_steps += np.cumsum(moves[:, None] * rows[picks], axis=0)[steps - 1]
         return np.moveaxis(forecasts, 0, -1).reshape(*map(len, grid.values()), len(task.new), -1)
 
-    def _run(self, problem: Standardised, steps: int, seed: int) -> tuple[mg.Positions, mg.Array]:
-        """The column that each step picks, and how far it moves that column's standard slope."""
+    def _run(
+        self, problem: Standardised, rates: Sequence[float], steps: int, seed: int
+    ) -> tuple[mg.Positions, mg.Array]:
+        """As [rate, step]: the column picked, and how far its standard slope moves."""
         width = len(problem.kept)
         count = min(max(1, int(width * self.columns + 1e-9)), self.candidates or width)
-        picks, moves = np.empty(steps if width else 0, np.int64), np.empty(steps if width else 0)
+        shape = len(rates), steps if width else 0
+        picks, moves = np.empty(shape, np.int64), np.empty(shape)
         if count < width:
             draws = np.random.default_rng(seed).random((steps, count))
-            _boost_drawn(
-                problem.columns, problem.label.copy(), draws, self.rate or 0.1, picks, moves
-            )
+            residuals = np.tile(problem.label, (len(rates), 1))
+            _boost_drawn(problem.columns, residuals, draws, np.array(rates, float), picks, moves)
         else:
-            _boost_all(problem, self.rate or 0.1, picks, moves)
+            for run in zip(rates, picks, moves, strict=True):
+                _boost_all(problem, *run)
         return picks, moves
 
 
@@ -91,23 +95,27 @@ def _boost_drawn(
     columns: Floats,
     residuals: Floats,
     draws: mg.Array,
-    rate: float,
+    rates: mg.Array,
     picks: mg.Positions,
     moves: mg.Array,
 ) -> None:
+    """All the rates step together, so that a drawn column is fetched from memory once."""
     width, rows = columns.shape
-    pool = np.arange(width)
-    for step in range(len(picks)):
-        for at in range(draws.shape[1]):
-            other = at + int(draws[step, at] * (width - at))
+    pool, best = np.arange(width), np.empty(len(rates))
+    for step, draw in enumerate(draws):
+        for at in range(len(draw)):
+            other = at + int(draw[at] * (width - at))
             pool[at], pool[other] = pool[other], pool[at]
-        pick, best = pool[0], 0.0
-        for j in pool[: draws.shape[1]]:
-            slope = columns.dtype.type(0)
+        picks[:, step], best[:] = pool[0], 0.0
+        for j in pool[: len(draw)]:
+            for run in range(len(rates)):
+                slope = columns.dtype.type(0)
+                for i in range(rows):
+                    slope += columns[j, i] * residuals[run, i]
+                if abs(slope) > abs(best[run]):
+                    picks[run, step], best[run] = j, slope
+        for run, rate in enumerate(rates):
+            pick, move = picks[run, step], rate * best[run]
+            moves[run, step] = move
             for i in range(rows):
-                slope += columns[j, i] * residuals[i]
-            if abs(slope) > abs(best):
-                pick, best = j, float(slope)
-        picks[step], moves[step] = pick, rate * best
-        for i in range(rows):
-            residuals[i] -= moves[step] * columns[pick, i]
+                residuals[run, i] -= move * columns[pick, i]

@@ -16,6 +16,7 @@ from macrogrid_plugins.numerics.folds import (
     best_point,
     grid_of,
     ordered_folds,
+    points_of,
     search_grid,
     shuffled_folds,
     simplest_point,
@@ -30,7 +31,8 @@ class SampledSearch(mg.Tuner):
     shuffle: bool = False
 
     @abstractmethod
-    def _trials(self) -> int: ...
+    def _rounds(self) -> list[int]:
+        """How many points to try in each round. None depends on the losses of its own round."""
 
     @abstractmethod
     def _sampler(self, seed: int) -> Any: ...
@@ -39,12 +41,12 @@ class SampledSearch(mg.Tuner):
         space = search.learner.space()
         splits = (shuffled_folds if self.shuffle else ordered_folds)(search.task, self.folds)
         searched = {name: dimension for name, dimension in space.items() if not dimension.swept}
-        if math.prod(map(_size, searched.values())) <= self._trials():
+        if math.prod(map(_size, searched.values())) <= sum(self._rounds()):
             return search_grid(search, splits, {**grid_of(space), **_every_value(searched)})
         with _quiet():
             quests = [_Quest(space, self._sampler(seed % 2**32)) for seed in search.task.seeds]
-            for _ in range(self._trials()):
-                _advance(quests, search, splits)
+            for points in self._rounds():
+                _advance(quests, points, search, splits)
         return [quest.best or simplest_point(space) for quest in quests]
 
 
@@ -55,34 +57,56 @@ class _Quest:
         import optuna
 
         self.space, self.study = space, optuna.create_study(sampler=sampler)
-        self.tried: dict[str, float] = {}
+        self.searched = [name for name, of in space.items() if not of.swept]
+        self.swept = {name: list(of.values) for name, of in space.items() if of.swept}
+        self.asked: list[tuple[Any, mg.Settings]] = []
+        #: By point: its least loss, and the point with the swept values that reach it.
+        self.tried: dict[str, tuple[float, mg.Settings]] = {}
         self.best: mg.Settings = {}
         self.least = math.inf
 
-    def propose(self) -> mg.Grid | None:
-        """The sampler's next point beside all the swept values, unless it was scored before."""
-        self.trial = self.study.ask()
-        grid = {
-            name: list(of.values) if of.swept else [_suggest(self.trial, name, of)]
-            for name, of in self.space.items()
-        }
-        if repr(grid) not in self.tried:
-            return grid
-        self.study.tell(self.trial, self.tried[repr(grid)])
-        return None
+    def propose(self, points: int) -> list[mg.Grid]:
+        """Grids that hold the sampler's next points, but for those that were scored before.
+
+        Points that differ only in their first setting share a grid, and so perhaps some work.
+        """
+        self.asked = [self._ask() for _ in range(points)]
+        first, *others = self.searched
+        grids: dict[str, dict[str, list[Any]]] = {}
+        for name, point in {repr(point): point for _, point in self.asked}.items():
+            if name not in self.tried:
+                rest = {other: [point[other]] for other in others}
+                grid = grids.setdefault(repr(rest), {first: [], **rest, **self.swept})
+                grid[first].append(point[first])
+        return list(grids.values())
+
+    def _ask(self) -> tuple[Any, mg.Settings]:
+        trial = self.study.ask()
+        return trial, {name: _suggest(trial, name, self.space[name]) for name in self.searched}
 
     def score(self, grid: mg.Grid, losses: mg.Array) -> None:
-        loss = self.tried[repr(grid)] = float(losses.min())
-        self.study.tell(self.trial, loss)
-        if loss * (1 + TIE) < self.least:
-            self.best, self.least = best_point(grid, losses), loss
+        points = points_of({name: grid[name] for name in self.searched})
+        by_point = losses.reshape(len(points), *map(len, self.swept.values()))
+        for point, own in zip(points, by_point, strict=True):
+            self.tried[repr(point)] = float(own.min()), {**point, **best_point(self.swept, own)}
+
+    def conclude_round(self) -> None:
+        for trial, point in self.asked:
+            loss, settings = self.tried[repr(point)]
+            self.study.tell(trial, loss)
+            if loss * (1 + TIE) < self.least:
+                self.best, self.least = settings, loss
 
 
-def _advance(quests: Sequence[_Quest], search: mg.Search, splits: Sequence[mg.Fold]) -> None:
-    grids = {label: grid for label, quest in enumerate(quests) if (grid := quest.propose())}
-    scored = search.losses_each(splits, list(grids.values()), list(grids))
-    for (label, grid), losses in zip(grids.items(), scored, strict=True):
+def _advance(
+    quests: Sequence[_Quest], points: int, search: mg.Search, splits: Sequence[mg.Fold]
+) -> None:
+    jobs = [(label, grid) for label, quest in enumerate(quests) for grid in quest.propose(points)]
+    scored = search.losses_each(splits, [grid for _, grid in jobs], [label for label, _ in jobs])
+    for (label, grid), losses in zip(jobs, scored, strict=True):
         quests[label].score(grid, losses)
+    for quest in quests:
+        quest.conclude_round()
 
 
 def _size(dimension: mg.Choice | mg.Interval) -> float:

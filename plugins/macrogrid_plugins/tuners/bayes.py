@@ -16,10 +16,11 @@ class Bayes(SampledSearch):
 
     trials: mg.Count = 15
 
-    def _trials(self) -> int:
-        return self.trials
+    def _rounds(self) -> list[int]:
+        random = min(self.trials, max(2, self.trials // 3))
+        return [random] + [1] * (self.trials - random)
 
     def _sampler(self, seed: int) -> Any:
         from optuna.samplers import TPESampler
 
-        return TPESampler(n_startup_trials=max(2, self.trials // 3), seed=seed)
+        return TPESampler(n_startup_trials=self._rounds()[0], seed=seed)

@@ -20,8 +20,8 @@ class Genetic(SampledSearch):
     population: Annotated[int, Ge(2), Le(1000)] = 8
     generations: mg.Count = 3
 
-    def _trials(self) -> int:
-        return self.population * self.generations
+    def _rounds(self) -> list[int]:
+        return [self.population] * self.generations
 
     def _sampler(self, seed: int) -> Any:
         from optuna.samplers import NSGAIISampler, nsgaii

@@ -188,12 +188,12 @@ class Solver:
         """The end of a path, solved to rounding error, as slopes on the problem's columns."""
         if self.shape.concavity:
             self.path(l1, ridge)
+            # Each wrong sign would cost Newton's method a factorisation.
+            self._solve(len(l1), len(l1) + 1, RESUME, TOLERANCE / 100)
         else:
             # A convex problem has one minimum, so a few long strides will do.
             self.path(l1[::-STRETCH][::-1], ridge, stretch=1)
         last = len(self.l1) - 1
-        # Each wrong sign would cost Newton's method a factorisation.
-        self._solve(last, last + 1, RESUME, TOLERANCE / 100)
         for _ in range(MOST_ROUNDS):
             self._newton(last)
             before = self.state[0, last].copy()
@@ -283,37 +283,47 @@ class Solver:
         self.gram[:old, old:size] = self.gram[old:size, :old].T
 
     def _newton(self, point: int) -> None:
-        """Go to the minimum for the present signs, stopping wherever the penalty has a corner."""
+        """Go to the minimum for the present signs, holding at 0 each slope that reaches it."""
         slopes, gradient = self.state[:, point, : self.size]
-        l2, shape = self.l2[point], self.shape
-        for _ in range(MOST_ROUNDS):
-            active = np.flatnonzero(slopes)
-            if not len(active):
-                return
-            now, l1 = slopes[active], self.l1[point] * self.weights[active]
-            rate = shape.slope(np.abs(now), l1)
-            diagonal = l2 - shape.concavity * ((rate > 0) & (rate < l1))
-            step = self._newton_step(
-                active, diagonal, gradient[active] - l2 * now - np.sign(now) * rate
-            )
-            if step is None:
-                return
-            with np.errstate(divide="ignore", over="ignore"):
-                to_zero = np.where(step * now < 0, -now / step, np.inf)
-            length = min(1.0, to_zero.min())
-            new = np.where(to_zero <= length, 0.0, now + length * step)
-            slopes[active] = new
-            gradient -= (new - now) @ self.gram[active, : self.size]
-            if length == 1 or shape.concavity:
-                return
-
-    def _newton_step(
-        self, active: mg.Positions, diagonal: mg.Array, pull: mg.Array
-    ) -> mg.Array | None:
-        from scipy.linalg import lapack
-
-        hessian = self.gram[np.ix_(active, active)]
+        active, l2 = np.flatnonzero(slopes), self.l2[point]
+        if not len(active):
+            return
+        now, l1 = slopes[active], self.l1[point] * self.weights[active]
+        rate = self.shape.slope(np.abs(now), l1)
+        hessian = self.gram[active][:, active]
         # The small ridge settles directions in which collinear columns leave the objective flat.
-        hessian.flat[:: len(active) + 1] += diagonal + 1e-10
-        _, step, failed = lapack.dposv(hessian.T, pull, overwrite_a=True)
-        return None if failed else np.asarray(step)
+        bends = self.shape.concavity * ((rate > 0) & (rate < l1))
+        hessian.flat[:: len(active) + 1] += l2 - bends + 1e-10
+        pull = gradient[active] - l2 * now - np.sign(now) * rate
+        # A concave penalty has corners away from 0 too, so it gets one step.
+        new = _within_signs(hessian, pull, now, 1 if self.shape.concavity else MOST_ROUNDS)
+        slopes[active] = new
+        gradient -= (new - now) @ self.gram[active, : self.size]
+
+
+def _within_signs(hessian: mg.Array, pull: mg.Array, now: mg.Array, most_steps: int) -> mg.Array:
+    """Steps from `now` down a quadratic, each ending where a slope reaches 0 and is then held.
+
+    One factorisation serves them all: holding a slope takes one direction out of the inverse.
+    """
+    from scipy.linalg import lapack
+
+    factor, failed = lapack.dpotrf(hessian.T, overwrite_a=True, clean=False)
+    if failed:
+        return now
+    step, removed = lapack.dpotrs(factor, pull)[0], np.empty((0, len(now)))
+    for _ in range(most_steps):
+        with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
+            to_zero = np.where(step * now < 0, -now / step, np.inf)
+        held = int(to_zero.argmin())
+        length = min(1.0, to_zero[held])
+        now = np.where((to_zero <= length) | (now == 0), 0.0, now + length * step)
+        if length == 1:
+            break
+        response = lapack.dpotrs(factor, np.eye(1, len(now), held)[0])[0]
+        response -= removed[:, held] @ removed
+        if response[held] <= 0:  # Rounding has used up this factorisation.
+            break
+        step = (1 - length) * (step - response * step[held] / response[held])
+        removed = np.vstack([removed, response / np.sqrt(response[held])])
+    return now

@@ -157,13 +157,20 @@ def by_group(table: pd.DataFrame) -> pd.DataFrame:
 
 def bars(axis: "Axes", rows: pd.DataFrame, table: pd.DataFrame) -> dict[str, Any]:
     """A bar for each predictor, or each group, with a group's bars together and of one colour."""
+    from matplotlib.collections import PolyCollection
     from matplotlib.patches import Patch
 
     groups = list(table["group"].unique())
     number = rows["group"].map(groups.index).to_numpy()
     rows, number = rows.iloc[np.argsort(number, kind="stable")], np.sort(number)
     colours = np.resize(_GROUP_COLOURS, len(groups))
-    axis.bar(np.arange(len(rows)), rows["value"], color=colours[number], width=0.85)
+    # One artist for all the bars: `axis.bar` takes seconds for a thousand predictors.
+    across = np.arange(len(rows))[:, None] + np.array([-1, -1, 1, 1]) * 0.425
+    corners = np.stack([across, np.outer(rows["value"], [0, 1, 1, 0])], axis=-1)
+    drawn = PolyCollection(list(corners), facecolors=colours[number], linewidths=0)
+    drawn.sticky_edges.y.append(0)
+    axis.add_collection(drawn)
+    axis.autoscale_view()
     names = rows["predictor" if "predictor" in rows else "group"]
     name_ticks(axis.set_xticks, list(names), rotation=90)
     axis.grid(visible=False, axis="x")

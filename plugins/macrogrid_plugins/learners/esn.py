@@ -97,7 +97,17 @@ class Esn(TransferFunction):
         return dots(new, np.array([self._readout(x, y) for y in task.y.T]))
 
     def _readout(self, x: mg.Array, y: mg.Array) -> mg.Array:
-        # A state is often close to constant, which is too much for the normal equations.
-        trains, size = ~np.isnan(y), x.shape[1]
-        rows = np.vstack([x[trains], np.sqrt(self.penalty) * np.eye(size)])
-        return np.linalg.lstsq(rows, np.append(y[trains], np.zeros(size)))[0]
+        """By a QR factorisation along the shorter side.
+
+        A state is often close to constant, which is too much for the normal equations.
+        """
+        from scipy.linalg import cho_solve, solve_triangular
+
+        x, y = x[~np.isnan(y)], y[~np.isnan(y)]
+        rows, size = x.shape
+        penalty = np.sqrt(self.penalty) * np.eye(min(rows, size))
+        if size > rows:
+            root = np.linalg.qr(np.vstack([x.T, penalty]), mode="r")
+            return np.asarray(cho_solve((root, False), y) @ x)
+        root = np.linalg.qr(np.block([[x, y[:, None]], [penalty, np.zeros((size, 1))]]), mode="r")
+        return np.asarray(solve_triangular(root[:size, :size], root[:size, size]))

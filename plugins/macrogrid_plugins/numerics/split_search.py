@@ -36,6 +36,8 @@ from macrogrid_plugins.numerics.lanes import (
 MAX_ROWS = 32_000
 #: The bound reads this many rows at a time.
 STEP = 4
+#: The largest rounded sum, and how many standard deviations of a sum of noise it has room for.
+FULL, HEADROOM = 32_760, 8
 #: Rows times columns times nodes in one compiled call, which Ctrl-C cannot interrupt.
 WORK_PER_CALL = 2**32
 
@@ -106,6 +108,8 @@ class _Workspace(NamedTuple):
     shrink: mg.Array
     #: [lane]: the most that rounding can take off the root of a score.
     slack: mg.Array
+    #: [lane]: a column with a bound this high may have overflowed `sums`, and so is always scanned.
+    ceiling: mg.Array
     #: Shuffled columns, each column's turn in each such draw, and the draw that each lane uses.
     draw: NDArray[np.uint32]
     turns: NDArray[np.uint32]
@@ -188,6 +192,7 @@ def _workspace(rows: int, columns: int) -> _Workspace:
         unit=np.empty(LANES),
         shrink=np.empty(LANES),
         slack=np.empty(LANES),
+        ceiling=np.empty(LANES),
         draw=np.empty(columns, np.uint32),
         turns=np.empty((LANES, columns), np.uint32),
         draw_of=np.empty(LANES, np.int64),
@@ -289,14 +294,14 @@ def _fill_lane(
     """
     exact, weight, first = work.exact[lane], node.weight, values[rows[0]]
     scale = min(2.0**60 / _power_of_two(node.spread) / _power_of_two(weight * weight), 2.0**1000)
-    total, positive = 0, 1
+    total, positive, size = 0, 1, 1.0
     for row in rows:
         exact[row] = np.int64((values[row] - first) * scale)
         total += weights[row] * exact[row]
     for row in rows:
         exact[row] = weights[row] * (exact[row] * weight - total)
-        positive += max(exact[row], 0)
-    shrink = (32_760 - len(rows) / 2) / positive
+        positive, size = positive + max(exact[row], 0), size + float(exact[row]) ** 2
+    shrink = _shrink_for(work, lane, len(rows), weight, positive, math.sqrt(size))
     drift, squares = np.int64(0), 0.0
     for row in rows:
         at, rounded = np.uint64(row * LANES + lane), np.rint(exact[row] * shrink)
@@ -306,6 +311,21 @@ def _fill_lane(
     work.totals[lane], work.unit[lane], work.shrink[lane] = weight, 1 / scale / weight, shrink
     # Cauchy-Schwarz limits the rounding errors about their mean; `drift` is their sum.
     work.slack[lane] = (math.sqrt(squares) + abs(drift)) / math.sqrt(weight)
+
+
+@inner
+def _shrink_for(
+    work: _Workspace, lane: int, rows: int, weight: int, positive: int, length: float
+) -> float:
+    """The scale of the rounded deviations, whose `positive` ones sum to that much.
+
+    In a large node, a scale at which no sum could overflow would round them too coarsely to rule
+    columns out. A sum then passes within one step of `FULL` before it overflows, which shows.
+    """
+    safe, bold = (FULL - rows / 2) / positive, FULL / (HEADROOM * length)
+    shows = (FULL - FULL / HEADROOM - 1) / (weight / 2)
+    work.ceiling[lane] = 0.999 * shows**2 if bold > safe else np.inf
+    return max(safe, bold)
 
 
 @inner
@@ -428,7 +448,7 @@ def _apply_cut(columns: _Columns, work: _Workspace, lane: int, node: Any, rows: 
 def _least_bound(work: _Workspace, lane: int, score: float) -> np.float32:
     """A column with this exact score has at least this bound, whatever the rounding."""
     root = max(0.0, 0.9999 * math.sqrt(score) * work.shrink[lane] - work.slack[lane])
-    return np.float32(root * root)
+    return np.float32(min(root * root, work.ceiling[lane]))
 
 
 @inner

@@ -9,7 +9,7 @@ CELLS = 100_000_000
 FRAME_CELLS = 50_000_000
 SHEET_CELLS = 20_000_000
 SERIES = 500_000
-YEARS = 500
+YEARS = 1500
 
 
 def at_most(count: int, limit: int, what: str) -> None:

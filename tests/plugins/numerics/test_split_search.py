@@ -56,6 +56,17 @@ def test_the_bound_never_hides_the_best_of_near_rivals(rows, columns, tails):
     np.testing.assert_allclose(nodes["gain"], best, rtol=1e-6)
 
 
+@pytest.mark.parametrize("noise", [0, 0.5, 3])
+def test_sums_that_overflow_their_lanes_hide_no_column(noise):
+    rng = np.random.default_rng(0)
+    signal = rng.normal(size=8000)
+    x = signal[:, None] + rng.permutation(np.geomspace(0.01, 30, 60)) * rng.normal(size=(8000, 60))
+    y, weights = signal + noise * rng.normal(size=8000), rng.poisson(1, (4, 8000))
+    nodes, _ = searched(x, y, weights, 1, 5, keys=0)
+    best = [best_gains(x, y, counts, 5).max() for counts in weights]
+    np.testing.assert_allclose(nodes["gain"], best, rtol=1e-6)
+
+
 @pytest.mark.parametrize("scale", [1e-100, 1e100])
 def test_the_labels_unit_does_not_matter(scale):
     x, y, _ = awkward_data(0)

@@ -37,8 +37,8 @@ def test_a_far_cell_in_a_small_workbook(tmp_path):
 
 
 def test_the_span_of_dates(tmp_path):
-    path = written(tmp_path, "date,x\n1019-01-01,1\n2019-01-02,2\n2019-01-03,3\n2019-01-04,3\n")
-    assert "1,000 years from 1019-01-01 to 2019-01-04; the limit is 500" in refusal(path)
+    path = written(tmp_path, "date,x\n1019-01-01,1\n2919-01-02,2\n2919-01-03,3\n2919-01-04,3\n")
+    assert "1,900 years from 1019-01-01 to 2919-01-04; the limit is 1,500" in refusal(path)
 
 
 def test_a_sparse_long_file_that_would_be_a_vast_panel(tmp_path):

@@ -70,14 +70,14 @@ def read_px(content: bytes, encodings: Sequence[str], hints: Hints) -> Table:
 
 
 def _statements(text: str) -> tuple[Metadata, str]:
-    """The lists of quoted values by keyword, language and dimension; and the text of DATA."""
+    """The lists of quoted values by keyword, language and dimension; and the text after DATA."""
     metadata: Metadata = {}
     position = 0
     while statement := _STATEMENT.match(text, position):
         position = statement.end()
         if key := _KEY.fullmatch(statement[1].strip()):
             if key[1] == "DATA":
-                return metadata, statement[2]
+                return metadata, text[statement.start(2) :]
             # A long value goes on in quotes on the next line, with no comma between.
             values = re.findall(r'"([^"]*)"', re.sub(r'"[ \t]*[\r\n]+[ \t]*"', "", statement[2]))
             metadata[key[1], key[2] or "", key[3] or ""] = [value.strip() for value in values]
@@ -100,7 +100,10 @@ def _time_dimension(metadata: Metadata, names: list[str], members: list[list[str
 
 
 def _values(data: str, count: int, hints: Hints, place: Place) -> tuple[mg.Array, tuple[str, ...]]:
-    cells = pc.utf8_trim(pc.utf8_split_whitespace(pa.array([data.strip()])).values, '"')
+    # The format lets commas and semicolons part cells too. A final semicolon ends them.
+    data = data[: data.rfind(";")] if ";" in data else data
+    spaced = data.replace(";", " ").replace(",", "," if hints.notation.decimal == "," else " ")
+    cells = pc.utf8_trim(pc.utf8_split_whitespace(pa.array([spaced.strip()])).values, '"')
     if len(cells) != count:
         raise mg.MacrogridError(
             f"The PX file has {len(cells):,} values, but its dimensions call for {count:,}. "

@@ -22,6 +22,15 @@ def test_px_selection_in_either_language_or_by_code(tmp_path, selection):
     assert_levels(mg.load(written(tmp_path, PX, "a.px", "cp1250"), **selection), LEVELS[["Women"]])
 
 
+@pytest.mark.parametrize(
+    "cells", ['1.5,"-","...",-2.5,\n5,6,".",8;', '1.5;"-"\t"..." -2.5;\n5, 6;".";8;']
+)
+def test_px_cells_may_be_parted_by_commas_semicolons_or_tabs(tmp_path, cells):
+    assert_levels(
+        mg.load(written(tmp_path, f"{PX.partition('DATA')[0]}DATA={cells}", "a.px")), LEVELS
+    )
+
+
 def test_a_damaged_px_file(tmp_path):
     assert "7 values, but its dimensions call for 8" in refusal(written(tmp_path, PX[:-4], "a.px"))
     assert "'x' at Ženske, 20192" in refusal(written(tmp_path, PX.replace(" 6", " x"), "a.px"))

@@ -6,10 +6,10 @@ columns at all its penalties, and those that should have entered join the set.
 """
 
 import attrs
-import numba
 import numpy as np
 
 import macrogrid as mg
+from macrogrid_plugins.numerics.compiling import compiled
 from macrogrid_plugins.numerics.standardised import Floats, Standardised
 
 #: Where a path stops moving a slope. It leaves the objective nearer its minimum than glmnet does.
@@ -51,7 +51,7 @@ class Shape:
         return np.clip(self.concavity * (self.gamma * l1 - size), 0, l1) if self.concavity else l1
 
 
-@numba.njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _descend(
     gram: Floats,
     size: int,
@@ -95,7 +95,7 @@ def _descend(
     return False
 
 
-@numba.njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _follow(
     gram: Floats,
     size: int,
@@ -301,7 +301,7 @@ class Solver:
         gradient -= (new - now) @ self.gram[active, : self.size]
 
 
-def _within_signs(hessian: mg.Array, pull: mg.Array, now: mg.Array, most_steps: int) -> mg.Array:
+def _within_signs(hessian: Floats, pull: mg.Array, now: mg.Array, most_steps: int) -> mg.Array:
     """Steps from `now` down a quadratic, each ending where a slope reaches 0 and is then held.
 
     One factorisation serves them all: holding a slope takes one direction out of the inverse.

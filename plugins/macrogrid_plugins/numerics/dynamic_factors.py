@@ -7,11 +7,11 @@ therefore gives what a Kalman smoother would, at a cost that hardly grows with t
 from typing import NamedTuple, Self
 
 import attrs
-import numba
 import numpy as np
 
 import macrogrid as mg
 from macrogrid_plugins.numerics.autoregression import Autoregression, Lagged
+from macrogrid_plugins.numerics.compiling import compiled
 
 #: No variance falls below this, on the scale of standardised series and factors.
 _LEAST_VARIANCE = 1e-4
@@ -140,7 +140,7 @@ def _unbanded(band: mg.Array, size: int) -> mg.Array:
     return band[..., np.minimum(rows, columns), np.abs(rows - columns)]
 
 
-@numba.njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _inverse_band(root: mg.Array) -> mg.Array:
     """Takahashi's recursion for the band of an inverse. Both are [column, diagonal]."""
     size, width = root.shape

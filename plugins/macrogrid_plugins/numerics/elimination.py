@@ -3,11 +3,11 @@
 Columns and label are centred and of length 1, and columns are laid out as [column, row].
 """
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 import macrogrid as mg
+from macrogrid_plugins.numerics.compiling import compiled
 
 #: A column is collinear if those before it leave less than this share of its sum of squares.
 COLLINEAR = 1e-9
@@ -17,7 +17,7 @@ EXACT_FIT = 1e-18
 Keys = NDArray[np.uint64]
 
 
-@numba.njit(cache=True, fastmath={"contract"})
+@compiled(fastmath={"contract"})
 def _eliminate(matrix: mg.Array, size: int, pivot: int) -> None:
     """Take the pivot's row out of the other rows of the leading `size` by `size` block."""
     source = matrix[pivot]
@@ -30,7 +30,7 @@ def _eliminate(matrix: mg.Array, size: int, pivot: int) -> None:
             target[pivot] = ratio
 
 
-@numba.njit(cache=True)
+@compiled()
 def invert(gram: mg.Array) -> mg.Mask:
     """Sweep `gram` in place, passing over collinear columns. Gives the others.
 
@@ -49,7 +49,7 @@ def invert(gram: mg.Array) -> mg.Mask:
     return independent
 
 
-@numba.njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def ljung_box(residuals: mg.Array, lags: int, squared: bool) -> float:
     """The statistic of the residuals or of their squares, and 0 if these do not vary."""
     rows = len(residuals)
@@ -72,7 +72,7 @@ def ljung_box(residuals: mg.Array, lags: int, squared: bool) -> float:
     return rows * (rows + 2) * statistic
 
 
-@numba.njit(cache=True)
+@compiled()
 def passes(residuals: mg.Array, lags: int, limits: mg.Array) -> bool:
     """Whether the statistics of the residuals and of their squares are within their `limits`."""
     for test in range(2):
@@ -81,7 +81,7 @@ def passes(residuals: mg.Array, lags: int, limits: mg.Array) -> bool:
     return True
 
 
-@numba.njit(cache=True, fastmath={"contract"})
+@compiled(fastmath={"contract"})
 def _residuals_without(
     at: int,
     step: float,
@@ -98,7 +98,7 @@ def _residuals_without(
     return changed
 
 
-@numba.njit(cache=True)
+@compiled()
 def _drop(at: int, size: int, inverse: mg.Array, slopes: mg.Array, members: mg.Positions) -> None:
     """Take a member out of the fit, and move the last one into its place."""
     step, last = slopes[at] / inverse[at, at], size - 1
@@ -112,7 +112,7 @@ def _drop(at: int, size: int, inverse: mg.Array, slopes: mg.Array, members: mg.P
         inverse[member, at] = inverse[member, last]
 
 
-@numba.njit(cache=True)
+@compiled()
 def _weakest(inverse: mg.Array, slopes: mg.Array, members: mg.Positions, free: mg.Mask) -> int:
     """The place of the free member whose loss would cost least, or -1 if none is free."""
     weakest, least = -1, np.inf
@@ -122,7 +122,7 @@ def _weakest(inverse: mg.Array, slopes: mg.Array, members: mg.Positions, free: m
     return weakest
 
 
-@numba.njit(cache=True)
+@compiled()
 def follow_path(
     first: int,
     columns: mg.Array,

@@ -6,18 +6,18 @@ then its label. Eliminating the regressors from their sum leaves the penalised s
 
 from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 import macrogrid as mg
+from macrogrid_plugins.numerics.compiling import compiled
 
 #: A split must take more than this off a standardised label's squared error.
 _LEAST_GAIN = 1e-9
 #: numba compiles a function once more for each literal that it is called with.
 _ONE: Any = np.int64(1)
 
-_kernel = numba.njit(cache=True, error_model="numpy")
+_kernel = compiled(error_model="numpy")
 
 
 @_kernel

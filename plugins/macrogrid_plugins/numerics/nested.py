@@ -7,10 +7,10 @@ would keep it from vectorising them.
 
 from typing import Any
 
-import numba
 import numpy as np
 
 import macrogrid as mg
+from macrogrid_plugins.numerics.compiling import compiled
 
 #: A column is collinear if those before it leave less than this share of its sum of squares.
 _COLLINEAR = 1e-10
@@ -19,7 +19,7 @@ _EXACT = 1e-12
 #: numba compiles a function once more for each literal that it is called with.
 _ZERO: Any = np.int64(0)
 
-_kernel = numba.njit(cache=True, fastmath={"contract"}, error_model="numpy")
+_kernel = compiled(fastmath={"contract"}, error_model="numpy")
 
 
 @_kernel

@@ -1,12 +1,12 @@
 """The recursion of an echo-state network."""
 
-import numba
 import numpy as np
 
 import macrogrid as mg
+from macrogrid_plugins.numerics.compiling import compiled
 
 
-@numba.njit(cache=True)
+@compiled()
 def run_states(
     u: mg.Array, inward: mg.Array, recurrent: mg.Array, leak: float, washout: int
 ) -> mg.Array:

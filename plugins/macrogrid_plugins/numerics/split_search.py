@@ -19,6 +19,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 import macrogrid as mg
+from macrogrid_plugins.numerics.compiling import compiled
 from macrogrid_plugins.numerics.lanes import (
     LANES,
     aligned,
@@ -69,7 +70,7 @@ Nodes = NDArray[np.void]
 Rows = NDArray[np.uint16]
 Weights = NDArray[np.uint8]
 
-kernel = njit(cache=True, error_model="numpy")
+kernel = compiled(error_model="numpy")
 # Called by kernels alone. It allocates nothing, so it need not count references to arrays.
 _UNWRAPPED: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
 inner = njit(error_model="numpy", **_UNWRAPPED)
@@ -492,7 +493,7 @@ def _search_pass(
         too_low = bits_if_less(load(work.bounds, at * LANES), load(work.needed, 0))
         rivals = np.uint64(work.drawn_by[column]) & ~too_low
         while rivals:
-            lane = np.int64(lowest_bit(rivals))
+            lane = lowest_bit(rivals)
             rivals &= rivals - np.uint64(1)
             _, weights, rows = _held(nodes[members[lane]], samples)
             _scan(columns, work, lane, weights, rows, column, work.cuts[lane].score)

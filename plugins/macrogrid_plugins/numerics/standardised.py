@@ -4,11 +4,11 @@ from functools import cached_property
 from typing import Any, Self
 
 import attrs
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 import macrogrid as mg
+from macrogrid_plugins.numerics.compiling import compiled
 
 #: Either precision: tuning runs in single, and forecasts in double.
 Floats = NDArray[np.floating[Any]]
@@ -100,7 +100,7 @@ def _moments(x: mg.Array, rows: mg.Positions, label: mg.Array) -> tuple[mg.Array
     return x[rows[0]] + shifts, lengths, products - shifts * label.sum()
 
 
-@numba.njit(cache=True)
+@compiled()
 def _accumulate(
     x: mg.Array,
     rows: mg.Positions,
@@ -120,7 +120,7 @@ def _accumulate(
             products[j] += value * weight
 
 
-@numba.njit(cache=True)
+@compiled()
 def _transpose(
     x: mg.Array,
     rows: mg.Positions,

@@ -5,16 +5,13 @@ import inspect
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from importlib import metadata
-from pathlib import Path
-from types import CodeType
 from typing import Any, TypeVar, cast
 
 import attrs
 
 from macrogrid.contracts.base import Plugin
-from macrogrid.discovery import registry
+from macrogrid.discovery import code, registry
 from macrogrid.discovery.resolving import fields
-from macrogrid.hashing import stable
 
 T = TypeVar("T")
 
@@ -88,7 +85,7 @@ def _identity_of_object(value: Any) -> str:
     if inspect.isfunction(value):
         captured = [cell.cell_contents for cell in value.__closure__ or ()]
         plain = [item for item in captured if not inspect.isfunction(item)]
-        return f"{_bytecode(value.__code__)}{identity([plain, value.__defaults__])}"
+        return f"{code.of_bytecode(value.__code__)}{identity([plain, value.__defaults__])}"
     if attrs.has(type(value)):
         settings = {field.name: getattr(value, field.name) for field in fields(type(value))}
     elif hasattr(value, "get_params"):
@@ -135,16 +132,5 @@ def version(cls: type) -> str:
     entry = entry_of(cls)
     package = sys.modules.get(cls.__module__.partition(".")[0])
     release = entry.dist.version if entry and entry.dist else getattr(package, "__version__", "")
-    file = getattr(sys.modules.get(cls.__module__), "__file__", None)
-    if file and cls.__module__ != "__main__":
-        code = stable(Path(file).read_bytes().splitlines())
-    else:
-        methods = [item for item in vars(cls).values() if inspect.isfunction(item)]
-        written = [method for method in methods if not method.__name__.startswith("__")]
-        code = stable(*(_bytecode(method.__code__) for method in written))
-    return f"{cls.__module__}.{cls.__qualname__} {release} {code:x}"
-
-
-def _bytecode(code: CodeType) -> int:
-    constants = [_bytecode(item) if inspect.iscode(item) else item for item in code.co_consts]
-    return stable(code.co_code, code.co_names, constants)
+    text = code.of_class(cls, with_imports=entry is not None)
+    return f"{cls.__module__}.{cls.__qualname__} {release} {text:x}"

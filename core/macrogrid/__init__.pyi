@@ -24,6 +24,9 @@ from .contracts.combiner import Record as Record
 from .contracts.evaluator import Contest as Contest
 from .contracts.evaluator import Evaluator as Evaluator
 from .contracts.evaluator import Race as Race
+from .contracts.explainer import Explainer as Explainer
+from .contracts.interval import IntervalMethod as IntervalMethod
+from .contracts.interval import Spread as Spread
 from .contracts.learner import Learner as Learner
 from .contracts.learner import PathFunction as PathFunction
 from .contracts.learner import Regressor as Regressor

@@ -120,17 +120,16 @@ def plain_values(column: pd.Series) -> pd.Series:
     return pd.Series(pd.Categorical.from_codes(codes, distinct.astype(str)), column.index)
 
 
-def write_csv(table: pd.DataFrame, file: BinaryIO, *, marked: bool = False) -> None:
-    """An apostrophe goes before text that a spreadsheet would run as a formula.
+def inert(written: Any) -> list[str]:
+    """Texts, with an apostrophe before each that a spreadsheet would run as a formula."""
+    return [_FORMULA.sub("'", str(text)) for text in written]
 
-    `marked` starts the file with the mark by which Excel knows UTF-8.
-    """
+
+def write_csv(table: pd.DataFrame, file: BinaryIO, *, marked: bool = False) -> None:
+    """All text is `inert`. `marked` starts the file with the mark by which Excel knows UTF-8."""
     import pyarrow as pa
     import pyarrow.compute as pc
     from pyarrow import csv
-
-    def inert(written: Any) -> list[str]:
-        return [_FORMULA.sub("'", str(text)) for text in written]
 
     columns = []
     for _, column in table.items():

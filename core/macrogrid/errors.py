@@ -42,6 +42,12 @@ def add_notes(notes: list[str], new: Iterable[str]) -> None:
     notes[:] = list(dict.fromkeys([*notes, *new]))[:MAX_NOTES]
 
 
+def message_of(error: BaseException) -> str:
+    """An error as a failure's message: with its type, unless it was written for the user."""
+    text = " ".join(str(error).split())[:500]
+    return text if isinstance(error, MacrogridError) else f"{type(error).__name__}: {text}"
+
+
 def unknown(what: str, name: str, choices: Iterable[str]) -> MacrogridError:
     """The error for a name that is not among `choices`, suggesting the nearest."""
     by_folded = {choice.casefold(): choice for choice in choices}

@@ -47,6 +47,16 @@ def macrogrid_combiner() -> type | None:
 
 
 @hookspec(firstresult=True)
+def macrogrid_interval() -> type | None:
+    """An `IntervalMethod`: turns a forecast's past errors into how far off it may be."""
+
+
+@hookspec(firstresult=True)
+def macrogrid_explainer() -> type | None:
+    """An `Explainer`: splits the forecast of a learner that does not split its own."""
+
+
+@hookspec(firstresult=True)
 def macrogrid_evaluator() -> type | None:
     """An `Evaluator`: turns forecasts into a table, and perhaps a figure."""
 
@@ -69,6 +79,8 @@ KINDS = {
     "learner": "learners",
     "tuner": "tuners",
     "combiner": "combiners",
+    "interval": "intervals",
+    "explainer": "explainers",
     "evaluator": "evaluators",
     "report": "reports",
     "study": "studies",

@@ -2,7 +2,7 @@
 
 It prints CPU seconds. A learner makes one forecast on `X(lags=1)`, its tuning included; a block or
 transform is built at one origin. The rest work on a run of 12 cells over the last third of the
-periods. A command's figures include its start-up and workers, and its memory is its largest process.
+periods. A command's time includes its start-up, and has its peak memory beside it.
 """
 
 import functools

@@ -46,9 +46,9 @@ def execute(arguments: argparse.Namespace) -> int:
 
 
 def _print_csv(panel: "Panel") -> None:
-    # A spreadsheet would run a name that begins like a formula.
-    names = ["'" + name if name.startswith(tuple("=+-@")) else name for name in panel.levels]
-    levels = panel.levels.set_axis(names, axis=1)
+    from macrogrid.display import inert
+
+    levels = panel.levels.set_axis(inert(panel.levels), axis=1)
     levels.to_csv(sys.stdout.buffer, index_label="period", lineterminator="\n", encoding="utf-8")
     for note in panel.notes:
         print(_printable(note), file=sys.stderr)

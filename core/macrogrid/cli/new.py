@@ -20,6 +20,8 @@ _USE = {
     "learner": "run demo --learners ar,{name}",
     "tuner": "run demo --learners ar,ridge --tuner {name}",
     "combiner": "run demo --combiners {name}",
+    "interval": "forecast demo --interval {name}",
+    "explainer": "forecast demo --learners svr --why --explainer {name}",
     "evaluator": "run demo --evaluators {name}",
     "report": "report runs/demo --to demo.{name}",
     "study": "run {name}",

@@ -8,9 +8,9 @@ from rich.console import Console
 from rich.text import Text
 
 from macrogrid.cli.league import Columns, print_columns, that_fit
+from macrogrid.contracts.interval import LEVELS
 from macrogrid.errors import listing
 from macrogrid.result import Result
-from macrogrid.today.conformal import LEVELS
 from macrogrid.today.moved import PARTS
 from macrogrid.today.tables import BASE, HEADLINE, Today
 

@@ -1,4 +1,4 @@
-"""Combines the forecasts of a finished run, or anybody's table, and recalls their known errors."""
+"""Combines the forecasts of a finished run, or anybody's table."""
 
 import functools
 from collections.abc import Hashable, Iterator
@@ -12,7 +12,6 @@ from macrogrid.combining.combiners import combined
 from macrogrid.combining.hindsight import Lines, aim_of, is_revised
 from macrogrid.combining.recipes import Names, Recipes
 from macrogrid.contracts.base import Positions
-from macrogrid.contracts.combiner import Record
 from macrogrid.discovery.resolving import resolve
 from macrogrid.errors import MacrogridError, notice
 from macrogrid.origins.refitting import planned_again
@@ -52,26 +51,6 @@ def combine(forecasts: Result | pd.DataFrame, combiners: Any, *, late: int = 0) 
     for message, count in made["failures"]["message"].to_pandas().value_counts().items():
         notice(f"{count:,} combined forecasts failed: {message}")
     return _appended(table, tables.to_frame(made["forecasts"], lines.freq), lines)
-
-
-def known_errors(result: Result, cells: pd.DataFrame) -> Iterator[tuple[Names, int, Record]]:
-    """For each of `cells`, replication and origin with a forecast: the record known then.
-
-    `cells` holds rows of `result.cells`. A record has the one cell, so its errors are
-    `record.errors[0]`, and `record.proven[0]` says whether they are enough to go by.
-    """
-    if result.forecasts.empty:
-        return
-    lines = lines_of_run(result)
-    number = {names: cell for cell, names in enumerate(lines.cells)}
-    wanted: dict[Hashable, list[int]] = {}
-    for names in dict.fromkeys(_names(cells)):
-        if names in number:
-            wanted.setdefault(lines.outcomes[number[names]], []).append(number[names])
-    for sheet in lines.sheets(wanted):
-        for cell in sheet.columns:
-            for _, _, record in sheet.records([cell]):
-                yield lines.cells[cell], sheet.replication, record
 
 
 def _names(cells: pd.DataFrame) -> list[Names]:

@@ -10,8 +10,7 @@ from macrogrid.combining.hindsight import Lines, Sheet, is_revised, outcome_of
 from macrogrid.combining.recipes import Names, Recipe, Recipes
 from macrogrid.contracts.base import Array
 from macrogrid.contracts.combiner import Combiner, Record
-from macrogrid.errors import MacrogridError
-from macrogrid.origins.fitting import message_of
+from macrogrid.errors import MacrogridError, message_of
 from macrogrid.running.ledger import Ledger
 from macrogrid.running.pools import on_one_thread
 from macrogrid.scoring.forecast_tables import CELL

@@ -167,9 +167,9 @@ class Lines:
         for draw in runs(self.replication[lines]):
             drawn = lines[draw]
             parts = [drawn[stretch] for stretch in runs(number[self.cell[drawn]])]
-            by_outcome = {outcomes[number[self.cell[some[0]]]]: some for some in parts}
-            self._read_ahead(by_outcome, int(self.replication[drawn[0]]))
-            for outcome, some in by_outcome.items():
+            lines_by_outcome = {outcomes[number[self.cell[some[0]]]]: some for some in parts}
+            self._read_ahead(lines_by_outcome, int(self.replication[drawn[0]]))
+            for outcome, some in lines_by_outcome.items():
                 yield self._sheet(outcome, wanted[outcome], some, column[self.cell[some]])
 
     def _read_ahead(self, lines: dict[Hashable, Positions], replication: int) -> None:
@@ -215,6 +215,14 @@ class Lines:
             actual=self.actual(witness),
             as_of=functools.partial(self._as_of, planned, draw) if planned else None,
         )
+
+
+def by_outcome(outcomes: Iterable[Hashable]) -> dict[Hashable, list[int]]:
+    """The numbers of the cells that forecast each outcome."""
+    cells: dict[Hashable, list[int]] = {}
+    for cell, outcome in enumerate(outcomes):
+        cells.setdefault(outcome, []).append(cell)
+    return cells
 
 
 def is_revised(cell: Cell) -> bool:

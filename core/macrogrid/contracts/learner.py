@@ -45,6 +45,10 @@ class Learner(AnyLearner, ABC):
         """The settings to tune, by field name. Leave out those that the user has set."""
         return {}
 
+    def unset(self, space: Space) -> Space:
+        """The part of `space` whose fields the user has left at None."""
+        return {name: values for name, values in space.items() if getattr(self, name) is None}
+
     def with_settings(self, settings: Settings) -> Self:
         """A copy with tuned settings filled in."""
         return attrs.evolve(self, **settings)  # type: ignore[misc]

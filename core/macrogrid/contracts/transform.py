@@ -37,6 +37,13 @@ class Transform(Plugin):
         """Estimate on `panel`. The answer is applied to it, and later in a fixed window."""
         return self.apply
 
+    def only(self, name: str, panel: Panel) -> "Transform | None":
+        """If each series is treated on its own: a step for the series `name` of `panel` alone.
+
+        Under `prepare`, it spares outcomes and models of the target alone the other series' work.
+        """
+        return None
+
     def periods_lost(self, panel: Panel) -> int:
         """How many leading periods it leaves without values."""
         return 0

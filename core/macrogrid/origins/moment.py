@@ -52,25 +52,36 @@ class Moment:
 
     @cached_property
     def panel(self) -> Panel:
+        return prepared(self._published, self.treatment.prepare)
+
+    @cached_property
+    def _published(self) -> Panel:
         levels = self._release.levels.iloc[: self.origin - self.start + 1]
         values = levels.to_numpy(dtype=float, copy=True)
         for column, name in enumerate(levels if self.treatment.delays or self.hidden else ()):
             self._withhold(name, values[:, column])
         known = pd.DataFrame(values, levels.index.copy(deep=True), levels.columns, copy=False)
-        coded = self.treatment.coded(self._release.with_levels(known))
-        return prepared(coded, self.treatment.prepare)
+        return self.treatment.coded(self._release.with_levels(known))
+
+    def _prepared_for(self, name: str) -> Panel:
+        """`panel`, or one that agrees with it on this series and costs less."""
+        steps = self.treatment.prepare_for(name, self._release)
+        return self.panel if steps is None else prepared(self._published, steps)
 
     def levels(self, name: str) -> Array:
-        """One series, without the cost of the whole panel where nothing prepares it."""
+        """One series, without the cost of the whole panel where that can be spared."""
         if name not in self._columns:
             if self.treatment.prepare:
-                values = _column(self.panel, name)
+                values = _column(self._prepared_for(name), name)
             else:
                 values = self._once(("series", name), lambda: _column(self._release, name))
             self._columns[name] = self._withhold(
                 name, values[: self.origin - self.start + 1].copy()
             )
         return self._columns[name]
+
+    def has(self, name: str) -> bool:
+        return name in self._release.levels or name in self.panel.levels
 
     def lateness(self, name: str, change: str) -> int:
         """How many periods before the origin the series was last published."""

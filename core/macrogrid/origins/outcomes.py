@@ -2,15 +2,14 @@
 
 import functools
 
+import attrs
 import numpy as np
-import pandas as pd
 
 from macrogrid.contracts.base import Array, Positions
 from macrogrid.origins.changes import Changes
-from macrogrid.panel import Panel
+from macrogrid.origins.moment import Moment
 from macrogrid.planning.cells import Cell, Experiment
 from macrogrid.planning.history import RealTime
-from macrogrid.planning.treatment import prepared
 
 When = tuple[Experiment, int, int | None, str | None]
 
@@ -19,7 +18,7 @@ class Outcomes:
     """Outcomes come from the data as published. Only the `prepare` steps touch them."""
 
     def __init__(self) -> None:
-        self._panel = functools.lru_cache(maxsize=4)(_prepared)
+        self._moment = functools.lru_cache(maxsize=4)(_moment)
         self._changes = functools.lru_cache(maxsize=20_000)(self._changes_in)
 
     def actual(self, cell: Cell, replication: int, origins: Positions, late: Positions) -> Array:
@@ -60,15 +59,14 @@ class Outcomes:
         return values
 
     def _changes_in(self, when: When, name: str, change: str) -> tuple[int, Changes]:
-        panel = self._panel(*when)
-        levels = panel.levels.get(name, pd.Series()).to_numpy(float, copy=True)
-        return int(panel.periods.asi8[0]), Changes.of(levels, change)
+        moment = self._moment(*when)
+        return moment.start, Changes.of(
+            moment.levels(name) if moment.has(name) else np.empty(0), change
+        )
 
 
-def _prepared(
-    experiment: Experiment, replication: int, moment: int | None, hidden: str | None
-) -> Panel:
-    history, treatment = experiment.history, experiment.treatment
-    if moment is None:
-        return prepared(treatment.coded(history.whole(replication)), treatment.prepare)
-    return experiment.moment(moment, replication, hidden).panel
+def _moment(experiment: Experiment, replication: int, at: int | None, hidden: str | None) -> Moment:
+    if at is not None:
+        return experiment.moment(at, replication, hidden)
+    whole = experiment.history.whole(replication)
+    return Moment(attrs.evolve(experiment.treatment, delays={}), whole, int(whole.periods.asi8[-1]))

@@ -1,6 +1,5 @@
 """Sets up a run's fits again, for whoever wants to look inside them."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -13,8 +12,8 @@ from macrogrid.contracts.source import Simulation
 from macrogrid.contracts.space import Settings
 from macrogrid.contracts.task import Task
 from macrogrid.errors import MacrogridError, noting
-from macrogrid.origins.fitting import ready_task
-from macrogrid.origins.scene import Batch, Scene
+from macrogrid.origins.models import Model
+from macrogrid.origins.scene import Scene
 from macrogrid.origins.tuning import Tunings
 from macrogrid.periods import parse_period, period
 from macrogrid.planning.cells import Cell
@@ -76,7 +75,7 @@ def fits(
             at = cell.basis(_origin_of(cell, origin))
             stance = scene.stance(cell.job, cell.horizon, at)
             for batch in scene.batches(cell.job, stance, cell.weights(stance.late), at):
-                yield _fit(cell, scene, batch, tunings)
+                yield _fit(cell, Model(scene, batch, tunings))
 
 
 def _origin_of(cell: Cell, origin: Any) -> int:
@@ -90,19 +89,16 @@ def _origin_of(cell: Cell, origin: Any) -> int:
     return int(at)
 
 
-def _fit(cell: Cell, scene: Scene, batch: Batch, tunings: Tunings) -> Fit:
-    job, moment, history = cell.job, batch.subject.view.moment, cell.experiment.history
-    at = np.array([moment.origin])
-    task = ready_task(batch, batch.subject.rows(job.blocks, at, batch.y), at)
-    tuned = tunings.of(scene, job, batch.stance, batch.labels, moment.origin) if job.tuned else ()
+def _fit(cell: Cell, model: Model) -> Fit:
+    job, moment, history = cell.job, model.batch.subject.view.moment, cell.experiment.history
     assert isinstance(job.learner, Learner)
     return Fit(
         cell=dict(zip(CELL, cell.names, strict=True)),
-        replication=scene.replication,
+        replication=model.scene.replication,
         origin=period(moment.origin, history.freq),
         learner=job.learner,
-        task=task,
-        settings=[json.loads(one.settings) for one in tuned] or [{} for _ in batch.labels],
+        task=model.task(model.batch.subject),
+        settings=model.settings,
         groups=moment.groups,
         source=getattr(history, "source", None),
         seed=moment.treatment.seed,

@@ -99,6 +99,7 @@ class Planner:
         if first_origin is None:
             first_origin = earliest_origin(grid, history, panel, targets)
         treatment = Treatment.of(grid, history)
+        treatment.prepare_for(targets[0], history.latest)  # Refuses a step that names no series.
         asked = (history, first_origin, treatment.codes_key(), *targets)
         if asked not in self._codes:
             self._codes[asked] = treatment.choose_codes(history, first_origin, targets)

@@ -127,6 +127,15 @@ class Treatment:
         grouped = (name for name, group in panel.groups.items() if group in self.groups)
         return panel.levels.loc[:, panel.levels.columns.isin([*self.predictors, *grouped])]
 
+    def prepare_for(self, name: str, panel: Panel) -> list[Transform] | None:
+        """`prepare` for one series alone, or None if that series may need the others."""
+        steps = []
+        for step in self.prepare:
+            if name not in panel.levels or not (narrowed := step.only(name, panel)):
+                return None
+            steps.append(narrowed)
+        return steps
+
     def excluded(self, periods: Positions) -> Mask:
         mask = np.zeros(len(periods), dtype=bool)
         for first, last in self.exclude:

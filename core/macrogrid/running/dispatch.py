@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from macrogrid.contracts.base import Positions
-from macrogrid.errors import MacrogridError
-from macrogrid.origins.fitting import message_of
+from macrogrid.errors import MacrogridError, message_of
 from macrogrid.running.pools import Pool
 from macrogrid.running.scheduling import Schedule
 from macrogrid.running.units import Done, work

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from macrogrid.contracts.base import Array, Mask, Positions
 from macrogrid.origins.outcomes import Outcomes
-from macrogrid.origins.tuning import Tuned
+from macrogrid.origins.tuning import Tuned, Tunings
 from macrogrid.planning.cells import Cell
 from macrogrid.running.units import Done, Fact
 from macrogrid.scoring.forecast_tables import CELL
@@ -104,6 +104,9 @@ class Ledger:
         cell = self.cells[self.cell[row]]
         basis = cell.basis(int(self.origin[row]))
         return cell.experiment.tuning_slot(cell.job, int(self.replication[row]), basis)
+
+    def tunings(self) -> Tunings:
+        return Tunings({key: one for slot in self.tuned.values() for key, one in slot.items()})
 
     def enter(self, done: Done) -> None:
         self.forecast[done.rows] = done.forecasts

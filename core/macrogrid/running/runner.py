@@ -26,7 +26,8 @@ from macrogrid.studies.study import Study
 
 def checked_ledger(study: Study, notes: list[str], planner: Planner | None = None) -> Ledger:
     """The study's ledger, once every name and setting in it has been checked."""
-    study.evaluators, study.jobs  # noqa: B018  Reading them checks them.
+    # Reading them checks them.
+    study.evaluators, study.interval, study.explainer, study.jobs  # noqa: B018
     with noting(notes):
         ledger = Ledger(plan_cells(study, planner))
         cells = check_combiners(study, ledger)

@@ -11,8 +11,8 @@ import numpy as np
 
 from macrogrid.contracts.base import Positions
 from macrogrid.contracts.scheme import Label
-from macrogrid.errors import noting
-from macrogrid.origins.fitting import Learnt, learn, message_of
+from macrogrid.errors import message_of, noting
+from macrogrid.origins.fitting import Learnt, learn
 from macrogrid.origins.scene import Batch, Scene, Stance
 from macrogrid.origins.tuning import Tuned, Tunings, to_json
 from macrogrid.planning.cells import Cell, Experiment

@@ -38,6 +38,8 @@ KEYS = {
     "seed": Key(0, "the seed of every random stream"),
     "evaluators": Key(("relative_rmse", "dm", "mcs"), "the league table's columns", whole=True),
     "benchmark": Key(None, "the learner to compare with (default: the first)", whole=True),
+    "interval": Key("conformal", "how past errors give a forecast its intervals", whole=True),
+    "explainer": Key("shapley", "splits forecasts that their learner does not", whole=True),
     "name": Key(None, "the study's name", whole=True),
     "jobs": Key(None, "worker processes (default: all cores)", whole=True),
     "scheduler": Key(None, "the address of a Dask scheduler to run on", whole=True),

@@ -5,10 +5,12 @@ import tomllib
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import attrs
 
+from macrogrid.contracts.explainer import Explainer
+from macrogrid.contracts.interval import IntervalMethod
 from macrogrid.contracts.scheme import Scheme
 from macrogrid.contracts.source import Source
 from macrogrid.contracts.study import NamedStudy
@@ -72,6 +74,14 @@ class Study:
     @cached_property
     def evaluators(self) -> tuple[Any, ...]:
         return tuple(resolve("evaluator", item) for _, item in values.written(self["evaluators"]))
+
+    @cached_property
+    def interval(self) -> IntervalMethod:
+        return cast(IntervalMethod, resolve("interval", self["interval"]))
+
+    @cached_property
+    def explainer(self) -> Explainer:
+        return cast(Explainer, resolve("explainer", self["explainer"]))
 
     @property
     def evaluator_labels(self) -> tuple[str, ...]:

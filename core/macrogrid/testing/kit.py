@@ -10,8 +10,7 @@ import attrs
 from macrogrid.discovery import registry
 from macrogrid.discovery.adapters import as_learner
 from macrogrid.discovery.resolving import resolve
-from macrogrid.errors import MacrogridError, noting
-from macrogrid.origins.fitting import message_of
+from macrogrid.errors import MacrogridError, message_of, noting
 from macrogrid.running.pools import LocalPool
 from macrogrid.testing import forecasting, others
 from macrogrid.testing.trial import Fault, NotApplicable, Trial, require

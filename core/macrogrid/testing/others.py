@@ -1,4 +1,4 @@
-"""Checks of sources, evaluators, reports and studies."""
+"""Checks of the plugins that take no part in making a forecast."""
 
 import contextlib
 import tempfile
@@ -8,7 +8,9 @@ import attrs
 import numpy as np
 import pandas as pd
 
+from macrogrid.contracts.interval import LEVELS
 from macrogrid.contracts.source import Simulation, Source
+from macrogrid.contracts.task import Task
 from macrogrid.errors import MacrogridError
 from macrogrid.panel import Panel, Vintages
 from macrogrid.scoring.evaluation import evaluate
@@ -102,6 +104,29 @@ def awkward_forecasts(trial: Trial) -> None:
             _table(trial, table)
 
 
+def nests_its_intervals(trial: Trial) -> None:
+    """Gives intervals that widen with their level, and that no other forecast's errors change."""
+    errors = np.random.default_rng(0).normal(size=(3, trial.plugin.memory(4)))
+    errors[1], errors[2] = 1000 * errors[1], np.nan
+    spread = trial.plugin.spread(errors.copy(), np.ones(3, np.int64), 4)
+    widths, pit = spread.half_widths(LEVELS), spread.pit(np.ones(3))
+    require(np.shape(widths) == (3, len(LEVELS)), "Half-widths are [forecast, level].")
+    require((np.diff(widths[:2], prepend=0) >= 0).all(), "They must grow with the level, from 0.")
+    require(((pit[:2] >= 0.5) & (pit[:2] <= 1)).all(), "A positive error has a PIT from 0.5 to 1.")
+    alone = trial.plugin.spread(errors[:1], np.ones(1, np.int64), 4).half_widths(LEVELS)
+    require(np.allclose(alone, widths[:1]), "An interval changed with other forecasts' errors.")
+
+
+def splits_a_sum(trial: Trial) -> None:
+    """Gives each column of a forecast that is their sum its own distance from its mean."""
+    x = np.random.default_rng(0).normal(size=(30, 4))
+    task = Task.of(x, x.sum(axis=1), x[-1:])
+    base, parts = trial.plugin.of_task(lambda one: one.new.sum(axis=1, keepdims=True), task)
+    require((np.shape(base), np.shape(parts)) == ((1,), (1, 4)), "Its shapes are wrong.")
+    require(np.allclose(parts, x[-1] - x.mean(axis=0)), "Its parts are not those distances.")
+    require(np.allclose(base + parts.sum(), x[-1].sum()), "Its base and parts do not add up.")
+
+
 def writes_a_file(trial: Trial) -> None:
     """Writes a file for each of its suffixes, whatever the series are called."""
     require(trial.plugin.suffixes, "It must name the `suffixes` that it writes.")
@@ -127,6 +152,8 @@ def names_known_plugins(trial: Trial) -> None:
 CHECKS = {
     "source": (gives_a_panel, loads_alike, no_later_vintage),
     "evaluator": (gives_a_table, awkward_forecasts),
+    "interval": (nests_its_intervals,),
+    "explainer": (splits_a_sum,),
     "report": (writes_a_file,),
     "study": (names_known_plugins,),
 }

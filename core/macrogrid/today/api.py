@@ -75,10 +75,11 @@ def _finished(result: Result, ledger: Ledger, newest: Result) -> Today:
     with noting(notes), working("Making today's intervals and reasons"):
         today = newest_round(ledger, newest)
         table = forecast_table(today)
-        tables = {"levels": _levels(today), "past": _past(today), "reasons": reason_table(today)}
+        reasons = reason_table(today, result.study.explainer)
+        tables = {"levels": _levels(today), "past": _past(today), "reasons": reasons}
     notes = [note for note in notes if note not in result.notes]
     if (table[BOUNDS[0]].isna() & table["forecast"].notna()).any():
-        add_notes(notes, ["An interval needs a year of past errors, and at least 8."])
+        add_notes(notes, [f"An interval needs {result.study.interval.needs}."])
     made = Today(
         forecasts=table, **tables, combiner=today.combiner, benchmark=today.benchmark, notes=notes
     )

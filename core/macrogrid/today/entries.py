@@ -1,13 +1,13 @@
 """Each cell at the newest origin, the headline among them, with its weights and track record."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 
 import attrs
 import numpy as np
 
 from macrogrid.combining.combiners import NOTHING_TO_COMBINE, follow, lines_of, recipes_of
-from macrogrid.combining.hindsight import Sheet
+from macrogrid.combining.hindsight import Sheet, by_outcome
 from macrogrid.combining.recipes import Names, Recipe, Recipes
 from macrogrid.contracts.base import Array, Positions
 from macrogrid.contracts.scheme import Label
@@ -98,17 +98,15 @@ class Round:
 
 def newest_round(ledger: Ledger, result: Result) -> Round:
     """`result` is the run that made the ledger's newest origin."""
-    lines = lines_of(ledger)
-    recipes = recipes_of(result.study, lines)
+    lines, study = lines_of(ledger), result.study
+    recipes = recipes_of(study, lines)
     combiner = _with_headline(recipes, len(ledger.cells))
     failed = result.failures.groupby([*KEYS, "origin"])["message"].first().to_dict()
-    wanted: dict[Hashable, list[int]] = {}
-    for number, outcome in enumerate(recipes.outcomes):
-        wanted.setdefault(outcome, []).append(number)
+    wanted = by_outcome(recipes.outcomes)
     shown, entries = {*range(len(ledger.cells)), *recipes.shown}, {}
     for sheet in lines.sheets(wanted):
         planned = ledger.cells[wanted[sheet.outcome][0]]
-        errors = Errors.of(sheet, planned.scheme, result.study.exclude, ledger.freq)
+        errors = Errors.of(sheet, planned.scheme, study.exclude, ledger.freq, study.interval)
         weights, messages = _combined(recipes.steps.get(sheet.outcome, []), errors.without_excluded)
         panorama, some = Panorama(errors, planned), []
         when = sheet.replication, period(panorama.origin, ledger.freq)
@@ -120,7 +118,7 @@ def newest_round(ledger: Ledger, result: Result) -> Round:
                 rests_on = {number: 1.0} if cell else weights.get(number, {})
                 some.append(Entry(number, names, panorama, forecast, why, cell, rests_on))
         entries[panorama] = sorted(some, key=lambda entry: entry.names.learner != HEADLINE)
-    return Round(ledger, entries, combiner, benchmark_of(result.study, result.cells, ledger.freq))
+    return Round(ledger, entries, combiner, benchmark_of(study, result.cells, ledger.freq))
 
 
 def _combined(steps: list[Recipe], sheet: Sheet) -> tuple[Weights, np.ndarray]:
@@ -138,9 +136,7 @@ def _with_headline(recipes: Recipes, learners: int) -> str:
     own = (step for steps in recipes.steps.values() for step in steps)
     named = [step for step in own if recipes.cells[step.outputs[0]].learner == HEADLINE]
     combiner = resolve("combiner", HEADLINE_COMBINER)
-    pools: dict[Hashable, list[int]] = {}
-    for number in range(learners):
-        pools.setdefault(recipes.outcomes[number], []).append(number)
+    pools = by_outcome(recipes.outcomes[:learners])
     for names, outcome in zip(recipes.cells, recipes.outcomes, strict=True):
         if names.learner == HEADLINE:
             pools.pop(outcome, None)

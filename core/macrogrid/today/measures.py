@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from macrogrid.contracts.base import Array
+from macrogrid.contracts.interval import LEVELS
 from macrogrid.origins.changes import scaled
 from macrogrid.periods import period_index
-from macrogrid.today.conformal import LEVELS
 from macrogrid.today.entries import Entry, Panorama, Round
 from macrogrid.today.record import BOUNDS
 from macrogrid.today.tables import HEADLINE
@@ -32,7 +32,7 @@ def forecast_table(today: Round) -> pd.DataFrame:
         columns = np.array([sheet.columns[entry.number] for entry in entries])
         newest = len(sheet.origins) - 1
         spread = panorama.errors.spread(np.array([newest]), columns)
-        reach |= zip(entries, spread.half_widths(), strict=True)
+        reach |= zip(entries, spread.half_widths(LEVELS), strict=True)
         _, errors = panorama.errors.known(newest, columns)
         rows |= zip(entries, _track_records(entries, errors, today.benchmark), strict=True)
     paths: dict[object, Path] = {}

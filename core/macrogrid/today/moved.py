@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from macrogrid.contracts.base import Array
-from macrogrid.errors import MacrogridError, noting
+from macrogrid.errors import MacrogridError, message_of, noting
 from macrogrid.loading import load
 from macrogrid.origins.changes import Changes, scaled
-from macrogrid.origins.fitting import message_of
+from macrogrid.origins.models import models
 from macrogrid.origins.moment import Moment
 from macrogrid.origins.scene import Scene
 from macrogrid.panel import Panel, Vintages
@@ -25,7 +25,6 @@ from macrogrid.studies.study import Study
 from macrogrid.today.carrying import Onward, without_store
 from macrogrid.today.entries import Entry, Round, newest_round
 from macrogrid.today.measures import unscaled
-from macrogrid.today.models import models, tunings_of
 
 PARTS = ["old", "new_data", "revisions", "reestimation", "new"]
 
@@ -98,7 +97,7 @@ class _Comparison:
     """Gives the old estimates the revised data, and then all the new data."""
 
     def __init__(self, then: Round, before: Panel, after: Panel) -> None:
-        self._cells, self._tunings = then.ledger.cells, tunings_of(then.ledger)
+        self._cells, self._tunings = then.ledger.cells, then.ledger.tunings()
         old = before.levels
         # Series that came, went or changed their code are a matter of re-estimation.
         periods = pd.period_range(old.index[0], after.periods[-1])
@@ -159,7 +158,7 @@ class _Comparison:
         weights, total = cell.scheme.labels(horizon + stance.late), 0.0
         basis = cell.basis(int(cell.origins[-1]))
         for model in models(home, cell.job, stance, weights, basis, self._tunings):
-            forecasts = model.forecasts(model.subject(scene, origin))
+            forecasts = model.forecasts(model.subject(origin, scene))
             total += float(forecasts @ [weights[label] for label in model.batch.labels])
         return total
 

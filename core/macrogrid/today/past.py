@@ -1,7 +1,6 @@
 """The intervals that past forecasts would have been given, for a run or anybody's table."""
 
 import functools
-from collections.abc import Hashable
 from typing import Any, Self
 
 import attrs
@@ -9,38 +8,39 @@ import numpy as np
 import pandas as pd
 
 from macrogrid.combining.afterwards import lines_of_run, lines_of_table
+from macrogrid.combining.hindsight import by_outcome
 from macrogrid.contracts.base import Array
 from macrogrid.contracts.evaluator import Contest
+from macrogrid.discovery.resolving import resolve
 from macrogrid.errors import MacrogridError
 from macrogrid.result import Result
 from macrogrid.scoring.forecast_tables import KEYS, read_rows
-from macrogrid.studies.study import scheme_named
+from macrogrid.studies.study import Study, scheme_named
 from macrogrid.studies.values import items
 from macrogrid.today.record import BOUNDS, Errors
 
 ADDED = [*BOUNDS, "pit"]
 
 
-def intervals(forecasts: Result | pd.DataFrame, *, exclude: Any = None) -> pd.DataFrame:
+def intervals(
+    forecasts: Result | pd.DataFrame, *, exclude: Any = None, interval: Any = None
+) -> pd.DataFrame:
     """A run's forecasts, or a table such as `evaluate` takes, with the intervals of their origins.
 
     `pit` is the probability that was given to an outcome under the actual one. Errors that touch a
-    span in `exclude`, by default the run's own, shape no interval.
+    span in `exclude` shape no interval. That and the method, `interval`, are by default the run's.
     """
-    result = forecasts if isinstance(forecasts, Result) else None
-    table = forecasts.forecasts if isinstance(forecasts, Result) else forecasts
-    lines = lines_of_run(result) if result else lines_of_table(table)
-    spans = result.study.exclude if result and exclude is None else items(exclude or ())
-    wanted: dict[Hashable, list[int]] = {}
-    for cell, outcome in enumerate(lines.outcomes):
-        wanted.setdefault(outcome, []).append(cell)
-    scheme, pieces = (
-        functools.cache(lambda label: scheme_named(label, result.study if result else None)),
-        [],
-    )
+    if isinstance(forecasts, Result):
+        table, lines, study = forecasts.forecasts, lines_of_run(forecasts), forecasts.study
+    else:
+        table, lines, study = forecasts, lines_of_table(forecasts), Study({})
+    spans = study.exclude if exclude is None else items(exclude)
+    method = study.interval if interval is None else resolve("interval", interval)
+    scheme = functools.cache(lambda label: scheme_named(label, study))
+    wanted, pieces = by_outcome(lines.outcomes), []
     for sheet in lines.sheets(wanted):
         cells = wanted[sheet.outcome]
-        errors = Errors.of(sheet, scheme(lines.cells[cells[0]].scheme), spans, lines.freq)
+        errors = Errors.of(sheet, scheme(lines.cells[cells[0]].scheme), spans, lines.freq, method)
         pieces.append(errors.backtest(cells))
     place = pd.DataFrame({key: getattr(lines, key) for key in ("cell", "replication", "origin")})
     found = place.merge(pd.concat(pieces), how="left")

@@ -8,17 +8,15 @@ import pandas as pd
 
 from macrogrid.contracts.base import Array, Positions
 from macrogrid.contracts.block import Columns
-from macrogrid.contracts.learner import SeriesLearner
+from macrogrid.contracts.explainer import Explainer
 from macrogrid.contracts.scheme import Label
-from macrogrid.errors import notice
-from macrogrid.origins.fitting import message_of
+from macrogrid.errors import message_of, notice
+from macrogrid.origins.models import Model, models
 from macrogrid.origins.scene import Scene
 from macrogrid.origins.subject import Subject
 from macrogrid.planning.cells import Experiment, Job
 from macrogrid.scoring.forecast_tables import KEYS
-from macrogrid.today import shapley
 from macrogrid.today.entries import Entry, Round
-from macrogrid.today.models import Model, models, tunings_of
 from macrogrid.today.tables import BASE, OTHER
 
 #: Amounts by block and series.
@@ -26,8 +24,8 @@ Split = dict[tuple[str, str], float]
 OWN, PANEL, UNGROUPED = "target lags", "panel", "(no group)"
 
 
-def reason_table(today: Round) -> pd.DataFrame:
-    learnt = dict(_of_learners(today))
+def reason_table(today: Round, explainer: Explainer) -> pd.DataFrame:
+    learnt = dict(_of_learners(today, explainer))
     entries = [entry for entry in today if not entry.message]
     sizes, blocks, series, groups = [], [], [], []
     amounts: list[float] = []
@@ -60,10 +58,10 @@ def _settled(split: Split, forecast: float) -> Split:
     return split | {key: split.get(key, 0.0) + gap}
 
 
-def _of_learners(today: Round) -> Iterator[tuple[tuple[int, int], Split]]:
+def _of_learners(today: Round, explainer: Explainer) -> Iterator[tuple[tuple[int, int], Split]]:
     """By cell and replication. A job's labels are split together, as they were learnt."""
     made = {entry: entry.cell for entry in today if entry.cell and not entry.message}
-    tunings = tunings_of(today.ledger)
+    tunings = today.ledger.tunings()
     fits: dict[tuple[Experiment, int], dict[tuple[Job, int, bool], list[Entry]]] = {}
     for entry, cell in sorted(made.items(), key=lambda pair: pair[0].number):
         scenery = fits.setdefault((cell.experiment, entry.replication), {})
@@ -78,7 +76,7 @@ def _of_learners(today: Round) -> Iterator[tuple[tuple[int, int], Split]]:
             by_label: dict[Label, Split] = {}
             try:
                 for model in models(scene, job, stance, set().union(*weights), basis, tunings):
-                    splits = _of_model(model, model.subject(scene, origin))
+                    splits = _of_model(model, model.subject(origin), explainer)
                     by_label |= zip(model.batch.labels, splits, strict=True)
             except Exception as error:  # The forecast stands, with nothing accounted for.
                 notice(f"No reasons for {entries[0].names.learner}. {message_of(error)}")
@@ -87,23 +85,23 @@ def _of_learners(today: Round) -> Iterator[tuple[tuple[int, int], Split]]:
                 yield (entry.number, replication), split
 
 
-def _of_model(model: Model, subject: Subject) -> list[Split]:
+def _of_model(model: Model, subject: Subject, explainer: Explainer) -> list[Split]:
     """A split for each of the model's labels."""
     learner, keys = model.batch.job.learner, [(BASE, BASE)]
-    if isinstance(learner, SeriesLearner):
-        series, base, parts = shapley.of_inputs(model.from_inputs, model.inputs(subject))
+    if model.by_path:
+        series, base, parts = explainer.of_inputs(model.from_inputs, model.inputs(subject))
         keys += [(OWN if name == subject.name else PANEL, name) for name in series]
         return [_gathered(keys, row) for row in np.column_stack([base, parts])]
     task = model.task(subject)
     if own := getattr(learner, "contributions", None):
         base, parts = (answer[0] for answer in own(task, model.settings))
     else:
-        base, parts = shapley.of_task(model.from_task, task)
-    pieces = [base[:, None], model.carried(subject)[:, None]]
+        base, parts = explainer.of_task(model.from_task, task)
+    pieces = [base[:, None], model.carried(subject.g[-1:]).T]
     keys.append((OWN, subject.name))
     edges = itertools.pairwise(np.cumsum([0, *(len(part.names) for part in task.parts)]))
     trains = [task.periods[~np.isnan(y)] - subject.view.first for y in task.y.T]
-    linear = getattr(learner, "linear", False)
+    linear = getattr(learner, "linear", False) is True  # It may be the name of a setting too.
     for block, part, (start, stop) in zip(model.batch.job.blocks, task.parts, edges, strict=True):
         then, now = (one.built(block, model.batch.y) for one in (model.batch.subject, subject))
         series, piece = _traced(parts[:, start:stop], then.columns, now.columns, trains, linear)

@@ -9,8 +9,8 @@ import pandas as pd
 
 from macrogrid.combining.hindsight import Sheet
 from macrogrid.contracts.base import Array, Mask, Positions
+from macrogrid.contracts.interval import LEVELS, IntervalMethod, Spread
 from macrogrid.contracts.scheme import Scheme
-from macrogrid.today.conformal import LEVELS, Spread, memory
 
 BOUNDS = [f"{side}_{level}" for level in LEVELS for side in ("lower", "upper")]
 FORECASTS_AT_ONCE = 64
@@ -26,11 +26,19 @@ class Errors:
     #: How large errors are, all else equal. It differs where the target was later at one origin
     #: than at another, as the outcome then spans more periods.
     scale: Array
+    method: IntervalMethod
 
     @classmethod
-    def of(cls, sheet: Sheet, scheme: Scheme | None, exclude: Iterable[str], freq: str) -> Self:
+    def of(
+        cls,
+        sheet: Sheet,
+        scheme: Scheme | None,
+        exclude: Iterable[str],
+        freq: str,
+        method: IntervalMethod,
+    ) -> Self:
         width, divisor = sheet.outcome_labels(scheme)
-        return cls(sheet, sheet.clear_of(exclude, scheme, freq), np.sqrt(width) / divisor)
+        return cls(sheet, sheet.clear_of(exclude, scheme, freq), np.sqrt(width) / divisor, method)
 
     @property
     def without_excluded(self) -> Sheet:
@@ -44,14 +52,14 @@ class Errors:
 
     def spread(self, places: Positions, columns: Positions) -> Spread:
         """Of the forecasts in `columns` at some origins, origin by origin."""
-        sheet, most = self.sheet, memory(self.sheet.year)
+        sheet, most = self.sheet, self.method.memory(self.sheet.year)
         past = np.full((len(places), len(columns), most), np.nan)
         for at, window in zip(places.tolist(), past, strict=True):
             rows, errors = self.known(at, columns)
             rows, errors = rows[-most:], errors[-most:]
             window[:, most - len(rows) :] = errors.T * (self.scale[at] / self.scale[rows])
         steps = np.maximum(sheet.horizon + sheet.late[places], 1).repeat(len(columns))
-        return Spread.of(past.reshape(-1, most), steps, sheet.year)
+        return self.method.spread(past.reshape(-1, most), steps, sheet.year)
 
     def backtest(self, cells: Sequence[int]) -> pd.DataFrame:
         """Each forecast of `cells` with the intervals that its origin gave it, and its PIT."""
@@ -65,7 +73,7 @@ class Errors:
                 self.spread(places, columns),
                 sheet.actual[places, None] - forecasts[places],
             )
-            reach[:, places] = spread.half_widths().T.reshape(len(LEVELS), *errors.shape)
+            reach[:, places] = spread.half_widths(LEVELS).T.reshape(len(LEVELS), *errors.shape)
             pit[places] = spread.pit(errors.ravel()).reshape(errors.shape)
         column, row = np.nonzero(~np.isnan(forecasts.T))
         made = forecasts[row, column]

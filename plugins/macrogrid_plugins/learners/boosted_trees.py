@@ -36,7 +36,7 @@ class BoostedTrees(mg.Learner):
             "rate": mg.Interval(0.01, 1, log=True),
             "trees": mg.Choice(range(1, self.most_trees + 1), swept=True),
         }
-        return {name: values for name, values in space.items() if getattr(self, name) is None}
+        return self.unset(space)
 
     def forecast(self, task: mg.Task) -> mg.Array:
         return self.sweep(task, {})

@@ -107,7 +107,11 @@ class Esn(TransferFunction):
         rows, size = x.shape
         penalty = np.sqrt(self.penalty) * np.eye(min(rows, size))
         if size > rows:
-            root = np.linalg.qr(np.vstack([x.T, penalty]), mode="r")
+            root = _triangle(np.vstack([x.T, penalty]))
             return np.asarray(cho_solve((root, False), y) @ x)
-        root = np.linalg.qr(np.block([[x, y[:, None]], [penalty, np.zeros((size, 1))]]), mode="r")
+        root = _triangle(np.block([[x, y[:, None]], [penalty, np.zeros((size, 1))]]))
         return np.asarray(solve_triangular(root[:size, :size], root[:size, size]))
+
+
+def _triangle(tall: mg.Array) -> mg.Array:
+    return np.asarray(np.linalg.qr(tall, mode="r"))

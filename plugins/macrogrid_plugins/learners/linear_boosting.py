@@ -3,11 +3,11 @@ from collections.abc import Sequence
 from typing import Annotated
 
 import attrs
-import numba
 import numpy as np
 from annotated_types import Ge, Le
 
 import macrogrid as mg
+from macrogrid_plugins.numerics.compiling import compiled
 from macrogrid_plugins.numerics.linear import LinearLearner
 from macrogrid_plugins.numerics.standardised import Floats, Standardised
 
@@ -34,7 +34,7 @@ class LinearBoosting(LinearLearner):
             "rate": mg.Interval(0.01, 1, log=True),
             "steps": mg.Choice(range(1, self.most_steps + 1), swept=True),
         }
-        return {name: values for name, values in space.items() if getattr(self, name) is None}
+        return self.unset(space)
 
     def coefficients(
         self, task: mg.Task, settings: Sequence[mg.Settings]
@@ -90,7 +90,7 @@ def _boost_all(problem: Standardised, rate: float, picks: mg.Positions, moves: m
         slopes -= move * correlations(pick)
 
 
-@numba.njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _boost_drawn(
     columns: Floats,
     residuals: Floats,

@@ -9,6 +9,9 @@ from macrogrid_plugins.numerics.dots import dots
 from macrogrid_plugins.numerics.folds import points_of
 from macrogrid_plugins.numerics.standardised import Standardised
 
+#: The kernel has a number for each pair of rows.
+MOST_ROWS = 20_000
+
 
 @attrs.frozen
 class SupportVectors(mg.Learner):
@@ -28,12 +31,14 @@ class SupportVectors(mg.Learner):
         space = {"cost": mg.Interval(0.1, 10, log=True)}
         if self.kernel == "rbf":
             space["gamma"] = mg.Interval(1 / 32, 2, log=True, points=4)
-        return {name: values for name, values in space.items() if getattr(self, name) is None}
+        return self.unset(space)
 
     def forecast(self, task: mg.Task) -> mg.Array:
         return self.sweep(task, {})
 
     def sweep(self, task: mg.Task, grid: mg.Grid) -> mg.Array:
+        if len(task.x) > MOST_ROWS:
+            raise mg.MacrogridError(f"svr takes at most {MOST_ROWS:,} rows. Give a window.")
         points = points_of(grid)
         forecasts = np.empty((len(points), len(task.new), len(task.labels)))
         for label, y in enumerate(task.y.T):

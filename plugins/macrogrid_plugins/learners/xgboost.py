@@ -29,7 +29,7 @@ class XGBoost(mg.Learner):
 
     def space(self) -> mg.Space:
         space = {"depth": mg.Choice((2, 4)), "trees": mg.Choice(TREES, swept=True)}
-        return {name: values for name, values in space.items() if getattr(self, name) is None}
+        return self.unset(space)
 
     def forecast(self, task: mg.Task) -> mg.Array:
         return np.asarray(self._stages(task, [self.trees or 100])[0])

@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 
 import macrogrid as mg
-from macrogrid_plugins.numerics.tables import like, named
+from macrogrid_plugins.numerics.by_series import BySeries
+from macrogrid_plugins.numerics.tables import like
 
 #: The least history from which a seasonal pattern is estimated.
 _YEARS_NEEDED = 3
 
 
-class SeasonalAdjustment(mg.Transform, ABC):
+class SeasonalAdjustment(BySeries, ABC):
     """Write `adjusted` for one series without holes."""
 
-    series: tuple[str, ...] | None
     before_window = True
 
     @abstractmethod
@@ -23,7 +23,7 @@ class SeasonalAdjustment(mg.Transform, ABC):
         """`values`, which vary and begin in `first`, less their seasonal pattern."""
 
     def apply(self, panel: mg.Panel) -> pd.DataFrame:
-        names = named(panel, self.series)
+        names = self.named(panel)
         if panel.year == 1:
             mg.notice("Annual data has no seasons, so it was not seasonally adjusted.")
             return panel.levels

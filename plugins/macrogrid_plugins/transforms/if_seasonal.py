@@ -1,31 +1,40 @@
 """Seasonal adjustment of only those series that need it."""
 
 from collections.abc import Callable
+from typing import Any
 
 import attrs
 import numpy as np
 import pandas as pd
 
 import macrogrid as mg
+from macrogrid_plugins.numerics.by_series import BySeries
 from macrogrid_plugins.transforms.stl import Stl
 
 
 @attrs.frozen
-class IfSeasonal(mg.Transform):
+class IfSeasonal(BySeries):
     """Apply the adjustment `of` to the series that are seasonal so far. Meant for `prepare`.
 
     A series is seasonal if an F test at `level` finds that its mean change, in logs where it is
     positive, differs from season to season. Series that come adjusted are thus left as they are.
+    `series` names those to test; all by default.
     """
 
     of: mg.Transform = attrs.field(factory=Stl)
     level: mg.Share = 0.001
+    series: tuple[str, ...] | None = None
+
+    def only(self, name: str, panel: mg.Panel) -> Any:
+        # Narrowing hides the other series from `of`, which must then have no use for them.
+        apart = isinstance(self.of, BySeries) and self.of.series is None
+        return super().only(name, panel) if apart else None
 
     def fit(self, panel: mg.Panel) -> Callable[[mg.Panel], pd.DataFrame]:
-        if panel.year == 1:
+        if panel.year == 1 or self.series == ():
             return lambda later: later.levels
-        p_values = _p_values(panel.levels.to_numpy(dtype=float), panel.year)
-        names = panel.levels.columns[p_values < self.level]
+        tested = panel.levels[self.named(panel)]
+        names = tested.columns[_p_values(tested.to_numpy(dtype=float), panel.year) < self.level]
         if names.empty:
             return lambda later: later.levels
         mg.notice(f"Adjusted as seasonal, at some origins or all: {mg.listing(names)}.")

@@ -5,11 +5,12 @@ import numpy as np
 import pandas as pd
 
 import macrogrid as mg
-from macrogrid_plugins.numerics.tables import like, named
+from macrogrid_plugins.numerics.by_series import BySeries
+from macrogrid_plugins.numerics.tables import like
 
 
 @attrs.frozen
-class Neighbours(mg.Transform):
+class Neighbours(BySeries):
     """Fill a hole with the mean of the values on either side, and the ragged edge with the last.
 
     Periods before a series begins stay empty. `series` names those to fill; all by default.
@@ -21,5 +22,5 @@ class Neighbours(mg.Transform):
         levels = panel.levels
         before, after = levels.ffill().to_numpy(dtype=float), levels.bfill().to_numpy(dtype=float)
         filled = np.where(np.isnan(after), before, (before + after) / 2)
-        chosen = levels.columns.isin(named(panel, self.series))
+        chosen = levels.columns.isin(self.named(panel))
         return like(levels, np.where(chosen, filled, levels.to_numpy(dtype=float)))

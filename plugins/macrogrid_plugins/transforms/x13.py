@@ -15,6 +15,9 @@ import pandas as pd
 import macrogrid as mg
 from macrogrid_plugins.numerics.seasonal import SeasonalAdjustment
 
+#: The program is built with room for 85, one of which its forecasts take.
+MOST_YEARS = 84
+
 
 @attrs.frozen
 class X13(SeasonalAdjustment):
@@ -41,6 +44,10 @@ class X13(SeasonalAdjustment):
 
         if year not in (4, 12):
             raise mg.MacrogridError("x13 needs monthly or quarterly data. Try `stl`.")
+        if len(values) > MOST_YEARS * year:
+            raise mg.MacrogridError(
+                f"x13 takes at most {MOST_YEARS} years, and {name} is longer. Try `stl`."
+            )
         # Unnamed, since the name would be written into the program's instructions.
         series = pd.Series(values, pd.period_range(first, periods=len(values)))
         positive = values.min() > 0

@@ -5,11 +5,12 @@ import numpy as np
 import pandas as pd
 
 import macrogrid as mg
-from macrogrid_plugins.numerics.tables import like, named
+from macrogrid_plugins.numerics.by_series import BySeries
+from macrogrid_plugins.numerics.tables import like
 
 
 @attrs.frozen
-class Ytd(mg.Transform):
+class Ytd(BySeries):
     """Turn year-to-date totals into the amount of each month or quarter. Meant for `prepare`.
 
     `series` names the cumulative series; all by default. A missing total leaves its own period and
@@ -27,7 +28,7 @@ class Ytd(mg.Transform):
 
     def apply(self, panel: mg.Panel) -> pd.DataFrame:
         levels = panel.levels
-        chosen = levels.columns.isin(named(panel, self.series))
+        chosen = levels.columns.isin(self.named(panel))
         values = levels.to_numpy(dtype=float, copy=True)
         rows = _first_position(panel) + np.arange(len(values))
         totals = _by_year(values[:, chosen], rows, panel.year)

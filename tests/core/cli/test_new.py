@@ -29,7 +29,7 @@ def packages(tmp_path_factory):
 
 
 def test_each_package_passes_its_own_test(packages):
-    # One worker for all ten saves starting one for each.
+    # One worker for them all saves starting one for each.
     (packages / "conftest.py").write_text(
         "from macrogrid import testing\ntesting.assert_conforms = testing.Kit().assert_conforms\n"
     )
@@ -41,7 +41,7 @@ def test_each_package_passes_its_own_test(packages):
         capture_output=True,
         text=True,
     )
-    assert "10 passed" in done.stdout, done.stdout
+    assert f"{len(KINDS)} passed" in done.stdout, done.stdout
 
 
 def test_the_command_in_each_readme_runs(packages, monkeypatch, request):
@@ -52,7 +52,7 @@ def test_the_command_in_each_readme_runs(packages, monkeypatch, request):
     for kind in KINDS:
         line = (packages / f"macrogrid-my_{kind}/README.md").read_text().splitlines()[-1]
         arguments = shlex.split(line)[1:]
-        quick = ["--start", "2009", "--jobs", "1"] if arguments[0] == "run" else []
+        quick = ["--start", "2009", "--jobs", "1"] if arguments[0] != "report" else []
         assert main([*arguments, *quick]) == 0
 
 

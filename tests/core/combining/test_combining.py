@@ -8,7 +8,6 @@ import pytest
 import macrogrid as mg
 from helpers import made_panel
 from macrogrid import combine
-from macrogrid.combining.afterwards import known_errors
 
 pytestmark = pytest.mark.filterwarnings("ignore::macrogrid.Notice")
 
@@ -357,12 +356,3 @@ def test_anybodys_table_is_combined_in_any_order_of_rows(late, expected):
 def test_a_table_that_leaves_timing_unclear_is_refused(table, message):
     with pytest.raises(mg.MacrogridError, match=message):
         combine(table, "median")
-
-
-def test_known_errors_are_those_that_a_combiner_sees():
-    keys = {"data": vintages(), "horizons": [2]}
-    result = run(**keys)
-    known = [record for _, _, record in known_errors(result, result.cells.tail(1))]
-    for ours, theirs in zip(known, records(**keys), strict=True):
-        assert ours.origin == theirs.origin
-        np.testing.assert_array_equal(ours.errors[0], theirs.errors[1])

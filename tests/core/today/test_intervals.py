@@ -54,6 +54,16 @@ def test_against_a_plain_version(horizon):
             assert table[f"upper_{level}"][at] == pytest.approx(expected)
 
 
+def test_the_method_is_the_studys_or_the_callers():
+    keys = {"data": made_panel(), "targets": "s0", "learners": "ar", "jobs": 1}
+    usual, short = (mg.outlook(interval=one, **keys) for one in (None, "conformal(recent=1)"))
+    assert not usual.today.forecasts["upper_90"].equals(short.today.forecasts["upper_90"])
+    asked = mg.intervals(usual, interval="conformal(recent=1)")
+    pd.testing.assert_frame_equal(asked, mg.intervals(short))
+    with pytest.raises(mg.MacrogridError, match="Did you mean 'conformal'"):
+        mg.run(interval="conformel", **keys)
+
+
 def test_no_interval_sees_a_later_error_or_another_cell():
     errors = noise(100)
     later = np.where(np.arange(100) > 57, 1000 * errors, errors)

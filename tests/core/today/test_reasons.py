@@ -4,7 +4,6 @@ import pytest
 
 import macrogrid as mg
 from helpers import made_panel
-from macrogrid.today.shapley import shapley
 from probes import Shrunk, cut, spied
 
 GROUPS = {"s0": "real", "s1": "real", "s2": "prices"}
@@ -83,7 +82,7 @@ def test_an_interaction_of_two_is_shared_equally():
     def value(cases):
         return (1 + 2 * cases[:, 0] + 6 * cases[:, 1] * cases[:, 2])[:, None]
 
-    base, parts = shapley(value, players=4, budget=1, seed=0)
+    base, parts = mg.resolve("explainer", "shapley").values(value, players=4, budget=1, seed=0)
     assert (base.tolist(), parts.tolist()) == ([1], [[2, 3, 3, 0]])
 
 

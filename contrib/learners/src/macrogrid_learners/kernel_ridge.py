@@ -26,7 +26,7 @@ class KernelRidge(mg.Learner):
             "gamma": mg.Interval(1 / 32, 2, log=True, points=4),
             "penalty": mg.Choice((30.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.03)),
         }
-        return {name: values for name, values in space.items() if getattr(self, name) is None}
+        return self.unset(space)
 
     def forecast(self, task: mg.Task) -> mg.Array:
         return self.sweep(task, {})

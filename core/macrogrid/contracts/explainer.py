@@ -1,0 +1,31 @@
+"""Explainers: a forecast as a base plus parts, for learners that give no `contributions`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+from macrogrid.contracts.base import Array, Plugin
+from macrogrid.contracts.block import Inputs
+from macrogrid.contracts.task import Task
+from macrogrid.errors import MacrogridError
+from macrogrid.hookspecs import hookimpl
+
+
+class Explainer(Plugin, ABC):
+    """Asks the learner about other data. What base and parts leave over is shown as `(other)`."""
+
+    kind = "explainer"
+
+    @classmethod
+    @hookimpl
+    def macrogrid_explainer(cls) -> type:
+        return cls
+
+    @abstractmethod
+    def of_task(self, forecast: Callable[[Task], Array], task: Task) -> tuple[Array, Array]:
+        """For a regression's one forecast row: a base as [label], and parts as [label, column]."""
+
+    def of_inputs(
+        self, forecast: Callable[[Inputs], Array], inputs: Inputs
+    ) -> tuple[list[str], Array, Array]:
+        """For a time-series model: the series that it reads, a base, and [label, series] parts."""
+        raise MacrogridError("The study's explainer does not split time-series models.")

@@ -1,0 +1,1 @@
+"""Explainers: which series a forecast is owed to."""

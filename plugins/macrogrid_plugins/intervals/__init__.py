@@ -1,0 +1,1 @@
+"""Interval methods: how far off a forecast may be."""

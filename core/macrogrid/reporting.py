@@ -17,6 +17,7 @@ from macrogrid.discovery import describing, registry
 from macrogrid.discovery.resolving import resolve
 from macrogrid.errors import MacrogridError, listing, noting
 from macrogrid.hashing import mixed, stable
+from macrogrid.running.progress import working
 from macrogrid.storage.store import LOCK, MANIFEST, SPARE
 from macrogrid.storage.tables import SCHEMAS
 from macrogrid.today.tables import FOLDER as TODAY
@@ -39,7 +40,8 @@ def write(result: "Result", path: str | os.PathLike[str] | None, report: Any = N
         path = Path(path).expanduser()
         plugin = resolve("report", report or _named_by(path))
     try:
-        _write(plugin, result, path.resolve())
+        with working(f"Writing {path.name}"):
+            _write(plugin, result, path.resolve())
     except OSError as error:
         raise MacrogridError(f"Cannot write {path}: {error.strerror or error}.") from None
     except MacrogridError:

@@ -29,11 +29,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     from macrogrid.cli.study_flags import named_files
     from macrogrid.loading import load
+    from macrogrid.running.progress import working
 
     if arguments.csv and arguments.newer:
         raise MacrogridError("--csv prints one panel. To join two files, write them as a,b.")
     written = [arguments.data, arguments.newer] if arguments.newer else [arguments.data]
-    panels = [load(named_files([one]), arguments.source) for one in written]
+    with working("Reading"):
+        panels = [load(named_files([one]), arguments.source) for one in written]
     most = sys.maxsize if arguments.all else _ROWS_SHOWN
     if arguments.csv:
         _print_csv(panels[0])

@@ -19,6 +19,7 @@ from macrogrid.planning.history import History, RealTime
 from macrogrid.studies.grid import StudyGrid
 from macrogrid.studies.keys import KEYS
 
+CODES_SHOWN = 60
 _CHANGE_BY_CODE = {1: "none", 2: "diff", 3: "diff", 4: "log", 5: "log", 6: "log", 7: "log"}
 
 
@@ -93,11 +94,12 @@ class Treatment:
             return {}
         early = _first_third(panel, first_origin - panel.periods.asi8[0] + 1)
         early = self.coded(prepared(early, self.prepare))
-        kept = early.levels.filter(dict.fromkeys([*self.predictors_of(early), *targets]))
+        kept = early.levels.filter(dict.fromkeys([*targets, *self.predictors_of(early)]))
         chosen = _choose(early.with_levels(kept), self.transforms)
         if chosen:
-            pairs = listing((f"{name}={code}" for name, code in chosen.items()), most=300)
-            notice(f"Chose these tcodes, which the key tcodes overrides: {pairs}.")
+            pairs = listing((f"{name}={code}" for name, code in chosen.items()), CODES_SHOWN)
+            rest = " The manifest has them all." * (len(chosen) > CODES_SHOWN)
+            notice(f"Chose these tcodes, which the key tcodes overrides: {pairs}.{rest}")
         return chosen
 
     def codes(self, panel: Panel) -> dict[str, int]:

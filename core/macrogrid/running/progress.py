@@ -1,6 +1,7 @@
 """The progress bar, shown in a terminal or a notebook, and a line a minute in a log."""
 
 import contextlib
+import threading
 import time
 from collections.abc import Callable, Iterator
 
@@ -41,7 +42,15 @@ def progress_bar(total: int, stored: int) -> Iterator[Callable[[int], None]]:
         yield advance
 
 
-def working(on: str) -> contextlib.AbstractContextManager[object]:
-    """A spinner for work whose length is unknown."""
+_BUSY = threading.Lock()
+
+
+@contextlib.contextmanager
+def working(on: str) -> Iterator[None]:
+    """A spinner for work whose length is unknown. Of one inside another, the outer one shows."""
     console = Console(stderr=True)
-    return console.status(on) if console.is_terminal else contextlib.nullcontext()
+    if not console.is_terminal or _BUSY.locked():
+        yield
+        return
+    with _BUSY, console.status(on):
+        yield

@@ -15,7 +15,7 @@ from macrogrid.running.cluster import DaskPool
 from macrogrid.running.dispatch import dispatch
 from macrogrid.running.ledger import Ledger
 from macrogrid.running.pools import Pool, cores, local_pool
-from macrogrid.running.progress import progress_bar
+from macrogrid.running.progress import progress_bar, working
 from macrogrid.running.scheduling import Schedule
 from macrogrid.running.units import Done
 from macrogrid.storage import manifest, tables
@@ -28,7 +28,7 @@ def checked_ledger(study: Study, notes: list[str], planner: Planner | None = Non
     """The study's ledger, once every name and setting in it has been checked."""
     # Reading them checks them.
     study.evaluators, study.interval, study.explainer, study.jobs  # noqa: B018
-    with noting(notes):
+    with noting(notes), working("Reading the data and checking the study"):
         ledger = Ledger(plan_cells(study, planner))
         cells = check_combiners(study, ledger)
         if study.benchmark is not None:
@@ -57,14 +57,15 @@ def run_ledger(study: Study, ledger: Ledger, notes: list[str]) -> Result:
         if store:
             stack.enter_context(store.claimed())
         on_the_store: list[str] = []
-        with noting(on_the_store):
+        with noting(on_the_store), working("Reading the stored work"):
             keeper.resume()
         add_notes(keeper.about["notes"], notes)
         reused = len(ledger) - len(ledger.missing)
         with noting(keeper.about["notes"]):
             if reused < len(ledger):
                 _make_missing(study, keeper, cluster)
-            cells, combined = combine(study, ledger)
+            with working("Combining"):
+                cells, combined = combine(study, ledger)
         keeper.about["cells"] += cells
         keeper.finish(combined)
     about = keeper.about | {"notes": [*on_the_store, *keeper.about["notes"]]}

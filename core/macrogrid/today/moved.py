@@ -18,6 +18,7 @@ from macrogrid.panel import Panel, Vintages
 from macrogrid.periods import parse_period
 from macrogrid.planning.cells import Cell, Experiment
 from macrogrid.planning.history import History
+from macrogrid.running.progress import working
 from macrogrid.running.runner import checked_ledger, run_ledger
 from macrogrid.storage.keeping import stored_work
 from macrogrid.storage.store import Store
@@ -42,9 +43,10 @@ def why_moved(
     before, after, when = vintages_compared(chosen, old, date)
     with noting([]):
         then, now = (_round(chosen, panel, when.ordinal) for panel in (before, after))
-        comparison = _Comparison(then, before, after)
-        later = {entry.names._replace(horizon=0): entry for entry in now}
-        pairs = ((entry, later[entry.names._replace(horizon=0)]) for entry in then)
+    comparison = _Comparison(then, before, after)
+    later = {entry.names._replace(horizon=0): entry for entry in now}
+    pairs = ((entry, later[entry.names._replace(horizon=0)]) for entry in then)
+    with noting([]), working("Giving the old estimates the new data"):
         rows = [row for pair in pairs for row in comparison.rows(*pair)]
     dates = {"old_origin": before.periods[-1], "origin": after.periods[-1], "date": when}
     keys_shown = ["target", "scheme", "features", "learner"]

@@ -40,8 +40,18 @@ def spread(table: Table, fallback_name: str) -> mg.Panel:
         trimmed(_once_each(levels)),
         _tcodes(about, names),
         descriptions=_descriptions(keys, about, names),
-        notes=table.notes,
+        notes=(*table.notes, *_on_dimensions(keys)),
     )
+
+
+def _on_dimensions(keys: list[Dimension]) -> list[str]:
+    """Series' names show their labels, but not what the dimensions that select them are called."""
+    varying = [key for key in keys if not key.describes and key.name and len(key.present()) > 1]
+    if not varying:
+        return []
+    names = mg.listing(f"{key.name} ({len(key.present()):,})" for key in varying)
+    example = {varying[0].name: varying[0].present()[0]}
+    return [f"Series differ by {names}. To keep only some, set select={example} or the like."]
 
 
 def _refuse_stray_date(table: Table, periods: pd.PeriodIndex) -> None:

@@ -67,3 +67,8 @@ def test_weeks_end_on_their_dates(tmp_path):
 def test_a_stray_date_does_not_change_the_frequency(tmp_path):
     months = [f"2019-{month:02}-01" for month in range(1, 13)]
     assert "given twice for 2019-03" in refusal(file_of(tmp_path, [*months, "2019-03-15"]))
+
+
+def test_a_message_that_asks_for_a_setting_says_where_it_goes(tmp_path):
+    message = refusal(written(tmp_path, "date,x\n1/2/2019,1\n", "mine.csv"))
+    assert message.endswith("write the data as table('mine.csv', key=value).")

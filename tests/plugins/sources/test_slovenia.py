@@ -31,6 +31,14 @@ def test_px_cells_may_be_parted_by_commas_semicolons_or_tabs(tmp_path, cells):
     )
 
 
+def test_a_note_names_the_dimensions_in_a_form_that_selects(tmp_path):
+    file = written(tmp_path, PX, "a.px")
+    assert (
+        "differ by SEX (2). To keep only some, set select={'SEX': 'Men'}" in mg.load(file).notes[-1]
+    )
+    assert_levels(mg.load(file, select={"SEX": "Men"}), LEVELS[["Men"]])
+
+
 def test_a_damaged_px_file(tmp_path):
     assert "7 values, but its dimensions call for 8" in refusal(written(tmp_path, PX[:-4], "a.px"))
     assert "'x' at Ženske, 20192" in refusal(written(tmp_path, PX.replace(" 6", " x"), "a.px"))

@@ -11,6 +11,10 @@ MAX_NOTES = 200
 class MacrogridError(Exception):
     """Bad input. The message names the cause, and the command line shows it alone."""
 
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this in place of a traceback, which would bury the message."""
+        return [f"MacrogridError: {self}"]
+
 
 class Notice(UserWarning):
     """Something that the user should know about a run."""

@@ -1,5 +1,6 @@
 """A matplotlib figure whose text may be in Chinese, Japanese or Korean."""
 
+import io
 from typing import Any
 
 from matplotlib import font_manager
@@ -19,3 +20,9 @@ class AnyScriptFigure(Figure):
             if not text.get_text().isascii():
                 text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), *spare])))
         super().draw(renderer)
+
+    def _repr_png_(self) -> bytes:
+        """A notebook knows how to show a figure only once pyplot has been used."""
+        image = io.BytesIO()
+        self.savefig(image, format="png")
+        return image.getvalue()

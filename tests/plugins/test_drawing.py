@@ -16,3 +16,7 @@ def test_chinese_names_are_drawn_with_a_font_that_has_them():
         warnings.simplefilter("error", UserWarning)  # A missing glyph warns.
         figure.savefig(io.BytesIO(), format="png", dpi=30)
     assert len(axis.get_yticklabels()[0].get_fontfamily()) > 1
+
+
+def test_a_figure_shows_in_a_notebook():
+    assert drawing.panels(1, "title")[0]._repr_png_().startswith(b"\x89PNG")

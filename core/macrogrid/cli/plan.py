@@ -13,7 +13,7 @@ def execute(arguments: argparse.Namespace) -> int:
     from rich.table import Column, Table
 
     from macrogrid.cli.summary import plain_console
-    from macrogrid.running.estimating import plan
+    from macrogrid.running.estimating import duration, plan
     from macrogrid.running.progress import working
 
     study, console = study_of(arguments), plain_console()
@@ -38,9 +38,3 @@ def execute(arguments: argparse.Namespace) -> int:
         f"Estimated memory: {cost.memory / 1e9:.1f} GB, {cost.worker_memory / 1e9:.1f} GB a worker"
     )
     return DONE
-
-
-def duration(seconds: float) -> str:
-    if seconds < 120:
-        return f"{seconds:.1f} s"
-    return f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / 3600:,.1f} h"

@@ -30,7 +30,7 @@ SECONDS = 10.0
 BYTES_A_FORECAST = 300
 
 
-@attrs.frozen
+@attrs.frozen(repr=False)
 class Plan:
     """A study's size, and the cost of what is not yet stored. Memory is in bytes."""
 
@@ -38,17 +38,30 @@ class Plan:
     forecasts: int
     stored: int
     #: By `learner`: the `fits` and `tunings` still to make, and their `cpu_seconds`.
-    learners: pd.DataFrame = attrs.field(repr=False)
+    learners: pd.DataFrame
     cpu_seconds: float
     workers: int
     seconds: float
     worker_memory: int
     memory: int
-    notes: list[str] = attrs.field(repr=False)
+    notes: list[str]
+
+    def __repr__(self) -> str:
+        return (
+            f"<Plan: {self.cells:,} cells, {self.forecasts:,} forecasts of which {self.stored:,} "
+            f"stored; {duration(self.seconds)} and {self.memory / 1e9:.1f} GB on {self.workers} "
+            "workers>"
+        )
 
     @property
     def fits(self) -> int:
         return int(self.learners["fits"].sum())
+
+
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.1f} s"
+    return f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / 3600:,.1f} h"
 
 
 def plan(study: Any = None, /, **keys: Any) -> Plan:

@@ -1,7 +1,7 @@
 """What benchmarks share: clocks, the row that each reports, and the real panel."""
 
-import os
 import subprocess
+import sys
 import time
 from dataclasses import dataclass
 
@@ -39,14 +39,17 @@ class Usage:
     peak_gb: float
 
 
+# A child starts with its parent's peak memory as its own, so a small process starts the command.
+STARTER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e6)
+"""
+
+
 def command_usage(*command, cwd=None):
     """Run a command to its end. CPU time includes its workers; memory is its largest process."""
-    start = time.perf_counter()
-    process = subprocess.Popen([str(part) for part in command], cwd=cwd, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return Usage(
-        time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e6
-    )
+    printed = subprocess.check_output([sys.executable, "-c", STARTER, *map(str, command)], cwd=cwd)
+    return Usage(*map(float, printed.split()))

@@ -12,6 +12,8 @@ from macrogrid_plugins.reports.printed import CELL, Column, Table, counted
 
 #: The confidence set takes time as the square of a race's cells, so it is not run unasked on more.
 MOST_TESTED = 1500
+#: Dates that span fewer horizons overlap so much that the set drops equal models far too often.
+LEAST_HORIZONS = 4
 #: How a win stands against the benchmark.
 CLEAR, LUCK, HELD, UNTESTED = "clear", "luck", "held", "untested"
 SAME = "the same"
@@ -56,7 +58,8 @@ class _Dates:
             return UNTESTED, "Not tested: add mcs to the evaluators."
         p_values = self.p_values[race.index]
         kept, benchmark = p_values >= self.test.level, race["benchmark"] & p_values.notna()
-        if np.isnan(p_values.iloc[0]) or p_values.count() == 1:
+        short = race["n"].iloc[0] < LEAST_HORIZONS * race["horizon"].iloc[0]
+        if short or np.isnan(p_values.iloc[0]) or p_values.count() == 1:
             return UNTESTED, "Too few forecasts to tell."
         if not kept.iloc[0]:
             return LUCK, f"Disputed: others have clearly smaller {self.test.loss} errors."

@@ -37,6 +37,12 @@ def test_the_best_of_many_equal_models_is_seldom_called_a_clear_winner():
     assert found.count(verdicts.CLEAR) <= 1
 
 
+def test_dates_that_span_under_four_horizons_give_no_verdict():
+    table = noisy(40, spreads={"base": 1, "a": 0.01})
+    assert winner(table.assign(horizon=10))["standing"] == verdicts.CLEAR
+    assert winner(table.assign(horizon=11))["verdict"].startswith("Too few forecasts")
+
+
 def test_a_winner_by_another_score_is_not_said_to_have_the_smaller_squares():
     errors = {"base": np.ones(200), "spiky": np.tile([0, 0, 0, 3.5], 50)}
     found = winner(with_errors(errors), evaluators="mae")

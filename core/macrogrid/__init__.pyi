@@ -21,9 +21,7 @@ from .contracts.block import Target as Target
 from .contracts.block import TargetLags as TargetLags
 from .contracts.combiner import Combiner as Combiner
 from .contracts.combiner import Record as Record
-from .contracts.evaluator import Contest as Contest
 from .contracts.evaluator import Evaluator as Evaluator
-from .contracts.evaluator import Race as Race
 from .contracts.explainer import Explainer as Explainer
 from .contracts.interval import IntervalMethod as IntervalMethod
 from .contracts.interval import Spread as Spread
@@ -31,6 +29,8 @@ from .contracts.learner import Learner as Learner
 from .contracts.learner import PathFunction as PathFunction
 from .contracts.learner import Regressor as Regressor
 from .contracts.learner import SeriesLearner as SeriesLearner
+from .contracts.race import Contest as Contest
+from .contracts.race import Race as Race
 from .contracts.report import Report as Report
 from .contracts.scheme import Label as Label
 from .contracts.scheme import Scheme as Scheme
@@ -54,6 +54,7 @@ from .discovery.resolving import resolve as resolve
 from .errors import MacrogridError as MacrogridError
 from .errors import Notice as Notice
 from .errors import listing as listing
+from .errors import meant as meant
 from .errors import notice as notice
 from .errors import noting as noting
 from .errors import unknown as unknown

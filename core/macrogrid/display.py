@@ -98,6 +98,12 @@ def legend(league: pd.DataFrame, scores: dict[str, Evaluator]) -> list[str]:
     return lines
 
 
+def cell_names(cells: pd.DataFrame) -> list[str]:
+    """A name for each cell: its learner, and whichever other keys vary among `cells`."""
+    keys = ["learner", *(key for key in ("features", "scheme", "grid") if cells[key].nunique() > 1)]
+    return [" ".join(filter(None, parts)) for parts in cells[keys].itertuples(index=False)]
+
+
 def flat(table: pd.DataFrame) -> pd.DataFrame:
     """An evaluator's table with its named index as columns."""
     named = not isinstance(table.index, pd.RangeIndex) and any(table.index.names)

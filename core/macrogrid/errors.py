@@ -65,6 +65,17 @@ def unknown(what: str, name: str, choices: Iterable[str]) -> MacrogridError:
     return MacrogridError(f"Unknown {what} {name!r}. {hint}")
 
 
+def meant(what: str, name: str, choices: Iterable[str]) -> str:
+    """`name` if it is among `choices`, or else the only one that differs from it in case alone."""
+    choices = list(choices)
+    if name in choices:
+        return name
+    alike = {choice for choice in choices if choice.casefold() == name.casefold()}
+    if len(alike) != 1:
+        raise unknown(what, name, choices)
+    return alike.pop()
+
+
 def listing(names: Iterable[object], most: int = 8) -> str:
     """Names for a message, cut short after `most`."""
     items = [str(name) for name in names]

@@ -11,7 +11,7 @@ import attrs
 import pandas as pd
 
 from macrogrid import reporting
-from macrogrid.contracts.evaluator import Race
+from macrogrid.contracts.race import Race
 from macrogrid.errors import notice, noting
 from macrogrid.origins import refitting
 from macrogrid.scoring import evaluation, league

@@ -62,12 +62,6 @@ def legend(holder: "Axes | Figure", entries: Mapping[str, Any], **options: Any) 
     holder.legend(list(entries.values()), names, **({"fontsize": 8, "frameon": False} | options))
 
 
-def in_years(dates: pd.PeriodIndex) -> np.ndarray:
-    """Where periods begin on the axis of `time_line`."""
-    days = dates.asfreq("D", "start")
-    return np.asarray(days.year + (days.day_of_year - 1) / 365.25)
-
-
 def years(dates: pd.PeriodIndex) -> np.ndarray:
     """When each period starts, as in 2020.25."""
     days = dates.asfreq("D", "start")

@@ -1,19 +1,17 @@
 """Prints the league table, and the tables of evaluators that have their own."""
 
 import warnings
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from rich import box
-from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from macrogrid import display
-from macrogrid.contracts.evaluator import Evaluator, Race
+from macrogrid.cli.columns import Columns, print_columns, that_fit
+from macrogrid.contracts.evaluator import Evaluator
+from macrogrid.contracts.race import Race
 from macrogrid.errors import MacrogridError, Notice
 from macrogrid.scoring.league import Evaluators, evaluators_of, score_columns, standings
 
@@ -24,8 +22,6 @@ LINES = 60  # About how many rows the league table shares out among its contests
 LONGEST_TABLE = 120  # An evaluator's own table is cut short if it has more rows than this.
 MOST_NOTES = 3
 
-Columns = dict[str, list[str]]
-
 
 def print_league(result: "Result", console: Console) -> None:
     """The best few cells and the benchmark of each contest, then evaluators' own tables."""
@@ -34,9 +30,7 @@ def print_league(result: "Result", console: Console) -> None:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", Notice)
         _print_scores(race, evaluators, "", console)
-        if any(
-            one is not other for one, other in zip(race.contests, without.contests, strict=True)
-        ):
+        if without is not race:
             _print_scores(without, evaluators, f", without {', '.join(study.exclude)}", console)
     notes = list(dict.fromkeys(str(warning.message) for warning in caught))
     if len(notes) > MOST_NOTES:
@@ -100,35 +94,6 @@ def _score_column(rows: pd.DataFrame, name: str, evaluator: Evaluator) -> list[s
     texts, marks = display.score_texts(rows, name), display.marks(rows, name, evaluator)
     widest = max(map(len, marks))
     return [text + mark.ljust(widest) for text, mark in zip(texts, marks, strict=True)]
-
-
-def _width(columns: Columns, gap: int = 1) -> int:
-    return sum(max(map(cell_len, [name, *texts])) + gap for name, texts in columns.items()) - gap
-
-
-def that_fit(keys: Columns, values: Columns, width: int) -> Iterator[Columns]:
-    """The keys beside as many values as fit, again and again. Long keys fold to make room."""
-    room, taken = width - min(_width(keys), width * 5 // 8) - 1, Columns()
-    for name, texts in values.items():
-        if taken and _width(taken | {name: texts}) > room:
-            yield keys | taken
-            taken = {}
-        taken[name] = texts
-    yield keys | taken
-
-
-def print_columns(columns: Columns, numeric: set[str], bold: list[bool], console: Console) -> None:
-    padding = (0, int(_width(columns, gap=2) <= console.width), 0, 0)
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=padding)
-    padded = []
-    for name, texts in columns.items():
-        # Padded here, as rich would strip the spaces after a number that has fewer marks.
-        width = max(map(len, [name, *texts])) if name in numeric else 0
-        table.add_column(Text(name.rjust(width)), overflow="fold", no_wrap=name in numeric)
-        padded.append([text.rjust(width) for text in texts])
-    for strong, *texts in zip(bold, *padded, strict=True):
-        table.add_row(*map(Text, texts), style="bold" if strong else None)
-    console.print(table)
 
 
 def _print_table(table: pd.DataFrame, console: Console) -> None:

@@ -7,8 +7,9 @@ import pandas as pd
 from rich.console import Console
 from rich.text import Text
 
-from macrogrid.cli.league import Columns, print_columns, that_fit
+from macrogrid.cli.columns import Columns, print_columns, that_fit
 from macrogrid.contracts.interval import LEVELS
+from macrogrid.display import cell_names
 from macrogrid.errors import listing
 from macrogrid.result import Result
 from macrogrid.today.moved import PARTS
@@ -86,7 +87,7 @@ def _print_models(rows: pd.DataFrame, console: Console) -> None:
         "vs.": _numbers(shown["relative_rmse"], 2),
         "weight": _numbers(shown["weight"], 2),
     }
-    _print(keys | {"model": _models(shown)}, values, console)
+    _print(keys | {"model": cell_names(shown)}, values, console)
     if len(shown) < len(rows):
         console.print(Text(f"These are the best of {len(rows):,} cells.", style="dim"))
 
@@ -114,7 +115,7 @@ def print_moves(moved: pd.DataFrame, console: Console) -> None:
         for measure, some in _leading(rows):
             decimals = _decimals(some[PARTS[1:4]].abs().max(axis=1), digits=2)
             values = {name.replace("_", " "): _numbers(some[name], decimals) for name in PARTS}
-            _print({f"{measure} of": _models(some)}, values, console)
+            _print({f"{measure} of": cell_names(some)}, values, console)
             console.print()
         for message, some in rows[rows["message"] != ""].groupby("message"):
             whom = listing(some["learner"].unique(), 3)
@@ -125,11 +126,6 @@ def _leading(rows: pd.DataFrame) -> Iterator[tuple[object, pd.DataFrame]]:
     ordered = rows.sort_values("learner", key=lambda label: label != HEADLINE, kind="stable")
     for measure, some in ordered.dropna(subset="new").groupby("measure"):
         yield measure, some.head(MODELS_SHOWN + 1)
-
-
-def _models(rows: pd.DataFrame) -> list[str]:
-    keys = ["learner", "features", *(key for key in ("scheme", "grid") if rows[key].nunique() > 1)]
-    return [" ".join(filter(None, parts)) for parts in rows[keys].itertuples(index=False)]
 
 
 def _digits(rows: pd.DataFrame) -> int:

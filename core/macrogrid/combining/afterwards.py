@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from macrogrid.combining.combiners import combined
-from macrogrid.combining.hindsight import Lines, aim_of, is_revised
+from macrogrid.combining.lines import Lines, aim_of, is_revised
 from macrogrid.combining.recipes import Names, Recipes
 from macrogrid.contracts.base import Positions
 from macrogrid.discovery.resolving import resolve

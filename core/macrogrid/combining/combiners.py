@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from macrogrid.combining.hindsight import Lines, Sheet, is_revised, outcome_of
+from macrogrid.combining.hindsight import Sheet
+from macrogrid.combining.lines import Lines, is_revised, outcome_of
 from macrogrid.combining.recipes import Names, Recipe, Recipes
 from macrogrid.contracts.base import Array
 from macrogrid.contracts.combiner import Combiner, Record

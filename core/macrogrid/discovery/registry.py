@@ -47,6 +47,7 @@ def entries(kind: str) -> dict[str, list[metadata.EntryPoint]]:
 
 def refresh() -> None:
     """Look again for installed plugins."""
+    importlib.invalidate_caches()
     for cache in (_installed, entries, plugin_class):
         cache.cache_clear()
 
@@ -57,6 +58,8 @@ def package_of(entry: metadata.EntryPoint) -> str:
 
 def entry_point(kind: str, name: str) -> metadata.EntryPoint:
     """The one entry point with this name."""
+    if folded(name) not in entries(kind):
+        refresh()  # It may have been installed since this process, perhaps a notebook, last looked.
     claims = entries(kind).get(folded(name))
     if not claims:
         raise unknown(kind, name, (same[0].name for same in entries(kind).values()))

@@ -12,7 +12,7 @@ from macrogrid.contracts.transform import Transform
 from macrogrid.contracts.tuner import Tuner
 from macrogrid.discovery.describing import identity
 from macrogrid.discovery.resolving import resolve
-from macrogrid.errors import MacrogridError, listing, notice, unknown
+from macrogrid.errors import MacrogridError, listing, meant, notice, unknown
 from macrogrid.panel import Panel
 from macrogrid.periods import parse_period, parse_span
 from macrogrid.planning.history import History, RealTime
@@ -167,12 +167,7 @@ def prepared(panel: Panel, steps: Iterable[Transform]) -> Panel:
 
 def series_named(name: str, panel: Panel, what: str = "series") -> str:
     """The panel's spelling of a name, which may differ in case."""
-    if name in panel.levels:
-        return name
-    same = [series for series in panel.levels if str(series).casefold() == name.casefold()]
-    if len(same) != 1:
-        raise unknown(what, name, map(str, panel.levels))
-    return str(same[0])
+    return name if name in panel.levels else meant(what, name, map(str, panel.levels))
 
 
 def chosen_codes(panel: Panel) -> dict[str, int]:

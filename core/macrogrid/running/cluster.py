@@ -7,6 +7,7 @@ from typing import Any
 from macrogrid.discovery import describing, registry
 from macrogrid.errors import MacrogridError
 from macrogrid.running.pools import Pool, on_one_thread
+from macrogrid.running.progress import working
 
 Needs = Mapping[tuple[str, str], str]
 
@@ -41,7 +42,8 @@ class DaskPool(Pool):
             raise
 
     def _check_workers(self) -> None:
-        self._client.wait_for_workers(1)
+        with working("Waiting for the cluster's first worker"):
+            self._client.wait_for_workers(1)
         answers = self._client.run(_lacking, self._needs, on_error="return")
         problems = [
             f"{worker}: {problem}" for worker, problem in sorted(answers.items()) if problem

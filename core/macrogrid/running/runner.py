@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from macrogrid.combining.combiners import check_combiners, combine
-from macrogrid.contracts.evaluator import Race
+from macrogrid.contracts.race import Race
 from macrogrid.discovery import describing
 from macrogrid.errors import add_notes, noting
 from macrogrid.planning.planner import Planner, plan_cells

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from macrogrid.contracts.base import Array, Mask, Positions
-from macrogrid.contracts.evaluator import Contest, Race
+from macrogrid.contracts.race import Contest, Race
 from macrogrid.contracts.scheme import Scheme
 from macrogrid.discovery.describing import entry_of, label
 from macrogrid.discovery.resolving import resolve_blocks

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from macrogrid.contracts.evaluator import Evaluator, Race
+from macrogrid.contracts.evaluator import Evaluator
+from macrogrid.contracts.race import Race
 from macrogrid.discovery.resolving import resolve
 from macrogrid.errors import MacrogridError
 

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from macrogrid.contracts.evaluator import Evaluator, Race, enough
+from macrogrid.contracts.evaluator import Evaluator
+from macrogrid.contracts.race import Race, enough
 from macrogrid.scoring.forecast_tables import CELL
 
 if TYPE_CHECKING:

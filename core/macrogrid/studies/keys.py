@@ -1,6 +1,11 @@
 """The keys of a study. They are also the keywords of `run` and the flags of the command line."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
+
+from macrogrid.errors import MacrogridError, unknown
+
+Keys = dict[str, Any]
 
 
 class Key(NamedTuple):
@@ -45,3 +50,18 @@ KEYS = {
     "scheduler": Key(None, "the address of a Dask scheduler to run on", whole=True),
     "out": Key(None, "the folder in which the run is stored", whole=True),
 }
+
+
+def checked(keys: Mapping[str, Any], *, in_grid: bool = False) -> Keys:
+    tidy = {key.casefold().replace("-", "_"): value for key, value in keys.items()}
+    for key in tidy:
+        if key not in KEYS and (key != "grids" or in_grid):
+            raise unknown("study key", key, [*KEYS, "grids"])
+        if in_grid and key != "name" and KEYS[key].whole:
+            raise MacrogridError(f"{key} is set for the whole study, above the first [[grids]].")
+    if tidy.get("grids") is not None:
+        grids = tidy["grids"]
+        if not isinstance(grids, list | tuple) or not all(isinstance(g, Mapping) for g in grids):
+            raise MacrogridError("Write each grid as a table under its own [[grids]].")
+        tidy["grids"] = [checked(grid, in_grid=True) for grid in grids]
+    return tidy

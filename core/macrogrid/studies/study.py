@@ -1,7 +1,6 @@
 """A study: its keys as written, from a file or a name, with the caller's overrides."""
 
 import os
-import tomllib
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -12,20 +11,16 @@ import attrs
 from macrogrid.contracts.explainer import Explainer
 from macrogrid.contracts.interval import IntervalMethod
 from macrogrid.contracts.scheme import Scheme
-from macrogrid.contracts.source import Source
 from macrogrid.contracts.study import NamedStudy
 from macrogrid.discovery import describing
 from macrogrid.discovery.resolving import resolve
-from macrogrid.errors import MacrogridError, unknown
-from macrogrid.loading import names_a_source
+from macrogrid.errors import MacrogridError
 from macrogrid.studies import values
-from macrogrid.studies.grid import StudyGrid, changes_of
-from macrogrid.studies.keys import KEYS
+from macrogrid.studies.files import anchored, is_a_path, read_study
+from macrogrid.studies.grid import StudyGrid
+from macrogrid.studies.keys import KEYS, Keys, checked
+from macrogrid.studies.overriding import overridden
 from macrogrid.studies.values import items
-
-MAX_FILE_BYTES = 10_000_000
-_AXES = ("targets", "horizons", "schemes", "features", "learners")
-Keys = dict[str, Any]
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -37,20 +32,20 @@ class Study:
     @classmethod
     def of(cls, study: Any = None, **overrides: Any) -> Self:
         """From a study's name, its file, a dict of its keys or another `Study`."""
-        given = {key: value for key, value in _checked(overrides).items() if value is not None}
+        given = {key: value for key, value in checked(overrides).items() if value is not None}
         if "data" in given:
-            given["data"] = _anchored(given["data"], Path.cwd())
+            given["data"] = anchored(given["data"], Path.cwd())
         if study is None or isinstance(study, Mapping | Study):
             keys = study.keys if isinstance(study, Study) else dict(study or {})
-        elif isinstance(study, os.PathLike) or (isinstance(study, str) and _is_a_path(study)):
-            keys = _read(Path(study).expanduser())
+        elif isinstance(study, os.PathLike) or (isinstance(study, str) and is_a_path(study)):
+            keys = read_study(Path(study).expanduser())
         elif isinstance(study, str | NamedStudy):
             named = resolve("study", study)
             keys = {"name": describing.label(named).partition("(")[0]} | named.keys()
             given = named.adapted(given)
         else:
             raise MacrogridError("A study is a name or a TOML file. Pass the data as data=...")
-        return cls(_overridden(_checked(keys), given))
+        return cls(overridden(checked(keys), given))
 
     def __getitem__(self, key: str) -> Any:
         return self.keys.get(key, KEYS[key].default)
@@ -146,103 +141,3 @@ def _as_json(value: Any) -> Any:
         named = hasattr(value, "to_dict")
         return _as_json(value.to_dict()) if named else [_as_json(item) for item in value]
     return describing.label(value) if hasattr(value, "kind") else " ".join(str(value).split())
-
-
-def _is_a_path(text: str) -> bool:
-    return os.path.isfile(text) or ("(" not in text and any(mark in text for mark in "./\\"))
-
-
-def _read(file: Path) -> Keys:
-    try:
-        if file.stat().st_size > MAX_FILE_BYTES:
-            raise MacrogridError(f"{file} is over {MAX_FILE_BYTES:,} bytes: too large for a study.")
-        keys = _checked(tomllib.loads(file.read_text(encoding="utf-8-sig")))
-    except (OSError, ValueError, RecursionError) as error:
-        hint = "" if file.suffix == ".toml" else " A study is a TOML file; data goes after --data."
-        raise MacrogridError(f"Cannot read the study {file}: {error}.{hint}") from None
-    folder = file.resolve().parent
-    for table in (keys, *keys.get("grids", ())):
-        if "data" in table:
-            table["data"] = _anchored(table["data"], folder)
-    if "out" in keys:
-        keys["out"] = str(folder / Path(str(keys["out"])).expanduser())
-    return {"name": file.stem} | keys
-
-
-def _anchored(data: Any, folder: Path) -> Any:
-    """`data` with its relative paths made absolute, where they exist under `folder`."""
-    if isinstance(data, str) and not os.path.exists(folder / data) and names_a_source(data):
-        source = resolve("source", data)
-        anchored = _anchored(source, folder)
-        return data if anchored == source else anchored
-    if isinstance(data, str | os.PathLike) and data != "":
-        path = folder / Path(data).expanduser()
-        return os.path.normpath(path) if os.path.exists(path) else os.fspath(data)
-    if isinstance(data, list | tuple):
-        return type(data)(_anchored(item, folder) for item in data)
-    if isinstance(data, Source) and isinstance(getattr(data, "data", None), str | tuple):
-        return attrs.evolve(data, data=_anchored(data.data, folder))  # type: ignore[misc, attr-defined]
-    return data
-
-
-def _checked(keys: Mapping[str, Any], *, in_grid: bool = False) -> Keys:
-    checked = {key.casefold().replace("-", "_"): value for key, value in keys.items()}
-    for key in checked:
-        if key not in KEYS and (key != "grids" or in_grid):
-            raise unknown("study key", key, [*KEYS, "grids"])
-        if in_grid and key != "name" and KEYS[key].whole:
-            raise MacrogridError(f"{key} is set for the whole study, above the first [[grids]].")
-    if checked.get("grids") is not None:
-        grids = checked["grids"]
-        if not isinstance(grids, list | tuple) or not all(isinstance(g, Mapping) for g in grids):
-            raise MacrogridError("Write each grid as a table under its own [[grids]].")
-        checked["grids"] = [_checked(grid, in_grid=True) for grid in grids]
-    return checked
-
-
-def _overridden(keys: Keys, given: Keys) -> Keys:
-    """The caller's keys win, in every grid of the study."""
-    merged = _without_stale_changes(keys, given) | given
-    if "grids" in given or not keys.get("grids"):
-        return merged
-    grids = [_without_stale_changes(grid, given) for grid in keys["grids"]]
-    replaced = set(given) - {"name"}
-    for key in ("targets", "horizons", "learners"):
-        if key in given and (narrowed := _narrowed(keys, grids, key, given[key])):
-            grids = narrowed
-            replaced.remove(key)
-    grids = [{key: grid[key] for key in grid if key not in replaced} for grid in grids]
-    if replaced & set(_AXES):  # Grids that now have the very same cells are one grid.
-        cells = [repr([grid.get(key) for key in ("name", *_AXES)]) for grid in grids]
-        grids = [grid for at, grid in enumerate(grids) if cells[at] not in cells[:at]]
-    return merged | {"grids": grids}
-
-
-def _narrowed(keys: Keys, grids: list[Keys], key: str, asked: Any) -> list[Keys]:
-    """The grids cut down to what was asked for, or none unless the study has all of that."""
-
-    def by_label(value: Any) -> dict[str, Any]:
-        written = values.written(value) if key == "learners" else [(None, i) for i in items(value)]
-        return {
-            (name or values.text_of(item)).casefold(): {name: item} if name else item
-            for name, item in written
-        }
-
-    own = [by_label(grid.get(key, keys.get(key, KEYS[key].default))) for grid in grids]
-    wanted = by_label(asked)
-    plain = all(isinstance(item, str | int) for item in wanted.values())
-    if not plain or not set(wanted) <= set().union(*own):
-        return []
-    kept = ([some[label] for label in wanted if label in some] for some in own)
-    return [grid | {key: some} for grid, some in zip(grids, kept, strict=True) if some]
-
-
-def _without_stale_changes(keys: Keys, given: Keys) -> Keys:
-    """A study's `changes` for targets that the caller has replaced need not be in the data."""
-    if "targets" not in given or "changes" not in keys:
-        return keys
-    targets = {str(target).casefold() for target in items(given["targets"])}
-    changes = changes_of(keys["changes"])
-    return keys | {
-        "changes": {name: changes[name] for name in changes if name.casefold() in targets}
-    }

@@ -7,7 +7,8 @@ import attrs
 import numpy as np
 
 from macrogrid.combining.combiners import NOTHING_TO_COMBINE, follow, lines_of, recipes_of
-from macrogrid.combining.hindsight import Sheet, by_outcome
+from macrogrid.combining.hindsight import Sheet
+from macrogrid.combining.lines import by_outcome
 from macrogrid.combining.recipes import Names, Recipe, Recipes
 from macrogrid.contracts.base import Array, Positions
 from macrogrid.contracts.scheme import Label

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from macrogrid.combining.afterwards import lines_of_run, lines_of_table
-from macrogrid.combining.hindsight import by_outcome
+from macrogrid.combining.lines import by_outcome
 from macrogrid.contracts.base import Array
-from macrogrid.contracts.evaluator import Contest
+from macrogrid.contracts.race import Contest
 from macrogrid.discovery.resolving import resolve
 from macrogrid.errors import MacrogridError
 from macrogrid.result import Result

@@ -77,7 +77,7 @@ class Fan(mg.Evaluator):
 
     def _draw(self, axis: "Axes", past: pd.DataFrame, fan: pd.DataFrame) -> None:
         dates, colour = pd.PeriodIndex(past["date"]), drawing.COLOURS[0]
-        shown = drawing.in_years(dates) >= drawing.in_years(dates)[-1] - max(
+        shown = drawing.years(dates) >= drawing.years(dates)[-1] - max(
             self.years, 10 * (dates.freqstr[0] == "Y")
         )
         drawing.time_line(
@@ -85,7 +85,7 @@ class Fan(mg.Evaluator):
         )
         # The fan opens from the newest level that comes before it.
         start = past[past["date"] < fan["date"].iloc[0]].dropna(subset="level").tail(1)
-        when = drawing.in_years(pd.PeriodIndex([*start["date"], *fan["date"]]))
+        when = drawing.years(pd.PeriodIndex([*start["date"], *fan["date"]]))
 
         def path(column: str) -> mg.Array:
             return np.append(start["level"], fan[column])

@@ -8,7 +8,6 @@ from annotated_types import Ge, Le
 
 import macrogrid as mg
 from macrogrid_plugins import drawing
-from macrogrid_plugins.numerics.field import cell_names
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -48,7 +47,8 @@ class Pit(mg.Evaluator):
             best = contest.ranking(None)[0]
             pit = mg.Bands.of(contest).pit[best]
             if len(drawn) < self.panels and not np.isnan(pit).all():
-                name = f"{contest.target}, h={contest.horizon}: {cell_names(contest.cells)[best]}"
+                cell = mg.display.cell_names(contest.cells)[best]
+                name = f"{contest.target}, h={contest.horizon}: {cell}"
                 drawn.append((name, pit[~np.isnan(pit)]))
         if not drawn:
             raise mg.MacrogridError("No outcome has an interval, so there is nothing to draw.")

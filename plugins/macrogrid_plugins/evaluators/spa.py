@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 
 import macrogrid as mg
-from macrogrid_plugins.numerics.field import cell_names, field_of
+from macrogrid_plugins.numerics.field import field_of
 from macrogrid_plugins.numerics.losses import Loss, same
 from macrogrid_plugins.numerics.resampling import Draws, bootstrap_dates, resampled_means
 
@@ -48,7 +48,9 @@ class SuperiorAbility(mg.Evaluator):
         if not rivals.any():
             return row
         ratios, p_values = superiority(own - losses[rivals], dates)
-        best = cell_names(contest.cells)[np.flatnonzero(entered)[rivals][ratios.argmax()]]
+        best = mg.display.cell_names(contest.cells)[
+            np.flatnonzero(entered)[rivals][ratios.argmax()]
+        ]
         return row | {"best": best, "value": max(ratios.max(), 0.0)} | p_values
 
 

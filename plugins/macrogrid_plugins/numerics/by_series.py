@@ -15,10 +15,9 @@ class BySeries(mg.Transform):
     def named(self, panel: mg.Panel) -> list[str]:
         if self.series is None:
             return list(panel.levels.columns)
-        for name in self.series:
-            if name not in panel.levels.columns:
-                raise mg.unknown("series", name, panel.levels.columns)
-        return list(dict.fromkeys(self.series))
+        names = panel.levels.columns
+        meant = (name if name in names else mg.meant("series", name, names) for name in self.series)
+        return list(dict.fromkeys(meant))
 
     def only(self, name: str, panel: mg.Panel) -> Self:
         return attrs.evolve(self, series=(name,) * (name in self.named(panel)))  # type: ignore[misc]

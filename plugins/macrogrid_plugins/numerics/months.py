@@ -67,11 +67,7 @@ class NewestMonths(mg.Block):
         plain = {name: [name] for name in sorted(columns)}
         if self.series is not None:
             known = plain | finer
-            by_folded = {name.casefold(): name for name in known}
-            for name in self.series:
-                if name.casefold() not in by_folded:
-                    raise mg.unknown("indicator", name, known)
-            named = (name if name in known else by_folded[name.casefold()] for name in self.series)
+            named = (mg.meant("indicator", name, known) for name in self.series)
             return {name: known[name] for name in named}
         if not finer:
             mg.notice(

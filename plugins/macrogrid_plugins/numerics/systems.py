@@ -104,12 +104,8 @@ def _independent(z: mg.Array) -> list[int]:
 
 def named_series(inputs: mg.Inputs, series: Sequence[str]) -> Companions:
     """The panel's `series`, less the target, whose column there may be filled."""
-    known = {name.casefold(): name for name in [*inputs.panel.columns, inputs.target.name]}
-    names = []
-    for name in series:
-        if name.casefold() not in known:
-            raise mg.unknown("predictor", name, known.values())
-        names.append(name if name in inputs.panel else known[name.casefold()])
+    known = [*inputs.panel.columns.tolist(), inputs.target.name]
+    names = [mg.meant("predictor", name, known) for name in series]
     others = pd.Index([name for name in dict.fromkeys(names) if name != inputs.target.name])
     return lambda later: values_of(later.panel, others)
 

@@ -28,6 +28,7 @@ METHODS: dict[str, Reduce] = {
     "volatility": lambda x, starts: np.sqrt(np.add.reduceat(x**2, starts)),
 }
 MONTHS = "months"
+_DAY = np.timedelta64(1, "D")
 KEEPS_MEANING = ("mean", "sum", "last", MONTHS)
 
 
@@ -155,9 +156,9 @@ def _covers_ends(ordinals: mg.Positions, first_month: int, month_after: int) -> 
     days = ordinals.astype("datetime64[D]")
     opening, after = np.array([first_month, month_after], "datetime64[M]").astype("datetime64[D]")
     if len(days) > 1 and np.median(np.diff(ordinals)) >= 5:
-        return bool(days[0] - 7 < opening), bool(days[-1] + 7 >= after)
+        return bool(days[0] - 7 * _DAY < opening), bool(days[-1] + 7 * _DAY >= after)
     if np.is_busday(days[:100]).mean() < 0.9:
-        return bool(days[0] == opening), bool(days[-1] + 1 == after)
+        return bool(days[0] == opening), bool(days[-1] + _DAY == after)
     new_year = [opening.astype("datetime64[Y]").astype("datetime64[D]")]
-    missed = np.busday_count([opening, days[-1] + 1], [days[0], after], holidays=new_year)
+    missed = np.busday_count([opening, days[-1] + _DAY], [days[0], after], holidays=new_year)
     return bool(missed[0] == 0), bool(missed[1] == 0)

@@ -1,4 +1,4 @@
-"""Files fetched once and kept."""
+"""Files fetched once and kept, within a limit on their size and on the whole time taken."""
 
 import http.client
 import os

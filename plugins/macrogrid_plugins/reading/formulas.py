@@ -27,12 +27,10 @@ class UnknownSeriesError(mg.MacrogridError):
 
 
 def series_named(name: str, names: Iterable[str]) -> str:
-    """The series of this name, or the only one that differs from it in case alone."""
-    names = list(names)
-    alike = [name] if name in names else [one for one in names if one.casefold() == name.casefold()]
-    if len(alike) != 1:
-        raise UnknownSeriesError(str(mg.unknown("series", name, names)))
-    return alike[0]
+    try:
+        return mg.meant("series", name, names)
+    except mg.MacrogridError as error:
+        raise UnknownSeriesError(str(error)) from None
 
 
 def derived(formula: str, levels: pd.DataFrame) -> mg.Array:

@@ -88,9 +88,7 @@ class Findings:
         """On all dates, and then without the study's `exclude` if that removes any."""
         spans = self.result.study.exclude
         without = self.race.during(exclude=spans)
-        if all(
-            one is other for one, other in zip(self.race.contests, without.contests, strict=True)
-        ):
+        if without is self.race:
             return [self.league]
         note = f", without {', '.join(spans)}"
         return [self.league, League(without, self.league.evaluators, note)]

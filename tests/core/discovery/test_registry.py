@@ -73,3 +73,11 @@ def test_plugins_use_only_public_names():
         found for found in imports("plugins", "contrib/*/src") if found[1].startswith("macrogrid.")
     )
     assert [found for found in used if found[1] not in public] == []
+
+
+def test_a_plugin_installed_since_the_last_look_is_found(install):
+    site = install("stranger", ZERO, "learners", "zero", "Zero")
+    mg.resolve("learner", "zero")
+    listed = site / "stranger.dist-info/entry_points.txt"
+    listed.write_text(listed.read_text() + "nought = stranger:Zero\n")
+    assert type(mg.resolve("learner", "nought")).__name__ == "Zero"

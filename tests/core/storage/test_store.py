@@ -176,3 +176,14 @@ def test_a_run_stored_in_format_1_opens_whole():
     assert result.settings["settings"][0] == {"share": 0.00010975}
     assert result.today.headlines["level"].tolist() == pytest.approx([117.4960092718914])
     assert len(result.league()) == 4
+
+
+@pytest.mark.parametrize("freq", ["W-WED", "D", "Q-MAR", "Y-JUN"])
+def test_periods_of_any_calendar_come_back_as_they_were(freq, out):
+    keys = {"targets": "s0", "learners": "ar(lags=1)", "jobs": 1}
+    made = mg.outlook(data=made_panel(freq=freq, series=2), out=out, **keys)
+    opened = mg.open(out)
+    assert opened.forecasts["origin"].dtype == pd.PeriodDtype(freq)
+    pd.testing.assert_frame_equal(opened.forecasts, made.forecasts)
+    pd.testing.assert_frame_equal(opened.today.forecasts, made.today.forecasts)
+    assert opened.forecasts["origin"].iloc[-1] == made_panel(freq=freq).periods[-1]

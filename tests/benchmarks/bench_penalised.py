@@ -21,8 +21,8 @@ import macrogrid as mg
 from macrogrid_plugins.numerics.descent import TOLERANCE, Shape, Solver
 from macrogrid_plugins.numerics.standardised import Standardised
 
-#: The end of glmnet's default path on each feature set.
-SMALLEST = {"F": 1e-4, "F-MARX": 1e-2, "F-X-MARX": 1e-2}
+#: Where each path ends: glmnet's default, but ours on F-Level, whose columns are nearly collinear.
+SMALLEST = {"F": 1e-4, "F-Level": 1e-3, "F-MARX": 1e-2, "F-X-MARX": 1e-2}
 
 R_PEERS = """
 arguments <- commandArgs(TRUE)

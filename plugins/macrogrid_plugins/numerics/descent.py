@@ -22,6 +22,9 @@ STRETCH = 10
 NEAR = 0.9
 #: With no more columns than this, a working set would cost more than it saves.
 NARROW = 256
+#: After so many sweeps, a slope goes only this share of its way. Full steps circle the minimum on
+#: collinear columns such as levels, and the next path's guesses would magnify what is left.
+FULL_SWEEPS, DAMPING = 3, 0.75
 MOST_SWEEPS = 2000
 MOST_ROUNDS = 200
 
@@ -67,7 +70,7 @@ def _descend(
 ) -> bool:
     """Move each slope that is over `tolerance` from its best value, until none is."""
     shrink, bend = 1 / (1 + l2), 1 / (1 + l2 - concavity)
-    for _ in range(most_sweeps):
+    for sweep in range(most_sweeps):
         moved = False
         for j in range(size):
             old = slopes[j]
@@ -85,6 +88,8 @@ def _descend(
                 new = best if pull > 0 else -best
                 if abs(new - old) <= tolerance * shrink and new * old >= 0:
                     continue
+                if sweep >= FULL_SWEEPS and concavity == 0 and new * old > 0:
+                    new = old + DAMPING * (new - old)
             slopes[j] = new
             step, row = slopes[j] - old, gram[j]
             for i in range(size):

@@ -14,9 +14,8 @@ from macrogrid.hashing import stable
 def of_class(cls: type, *, with_imports: bool) -> int:
     """Its module's text, and if asked that of all which it imports from its own package."""
     file = getattr(sys.modules.get(cls.__module__), "__file__", None)
-    if (
-        not file or cls.__module__ == "__main__"
-    ):  # A notebook or a script changes for other reasons.
+    # A notebook or a script changes for other reasons.
+    if not file or cls.__module__ == "__main__":
         methods = [item for item in vars(cls).values() if inspect.isfunction(item)]
         written = [method for method in methods if not method.__name__.startswith("__")]
         return stable(*(of_bytecode(method.__code__) for method in written))

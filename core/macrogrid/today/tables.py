@@ -10,10 +10,8 @@ import pyarrow as pa
 
 from macrogrid.errors import notice, unknown
 from macrogrid.hashing import stable
-from macrogrid.periods import period_index
 from macrogrid.scoring.forecast_tables import KEYS
 from macrogrid.storage.store import Store
-from macrogrid.storage.tables import ordinals
 from macrogrid.studies import values
 
 #: The label of the headline. A study that gives it to a combiner of its own replaces the default.
@@ -110,7 +108,8 @@ def _run_key(manifest: Mapping[str, Any]) -> str:
 
 
 def _with_periods(table: pd.DataFrame, freq: str) -> pd.DataFrame:
+    columns = {}
     for name in table.columns.intersection(_PERIODS):
-        coded = pa.chunked_array([pa.array(table[name].tolist(), pa.string()).dictionary_encode()])
-        table[name] = period_index(ordinals(coded, freq), freq)
-    return table
+        codes, written = pd.factorize(table[name])
+        columns[name] = pd.PeriodIndex(list(written), freq=freq)[codes]
+    return table.assign(**columns)

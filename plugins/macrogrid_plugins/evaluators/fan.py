@@ -77,9 +77,8 @@ class Fan(mg.Evaluator):
 
     def _draw(self, axis: "Axes", past: pd.DataFrame, fan: pd.DataFrame) -> None:
         dates, colour = pd.PeriodIndex(past["date"]), drawing.COLOURS[0]
-        shown = drawing.years(dates) >= drawing.years(dates)[-1] - max(
-            self.years, 10 * (dates.freqstr[0] == "Y")
-        )
+        years = drawing.years(dates)
+        shown = years >= years[-1] - max(self.years, 10 * (dates.freqstr[0] == "Y"))
         drawing.time_line(
             axis, dates[shown], past["level"].to_numpy()[shown], color="black", linewidth=1.1
         )

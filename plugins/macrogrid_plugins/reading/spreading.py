@@ -46,11 +46,12 @@ def spread(table: Table, fallback_name: str) -> mg.Panel:
 
 def _on_dimensions(keys: list[Dimension]) -> list[str]:
     """Series' names show their labels, but not what the dimensions that select them are called."""
-    varying = [key for key in keys if not key.describes and key.name and len(key.present()) > 1]
+    named = ((key.name, key.present()) for key in keys if not key.describes and key.name)
+    varying = [(name, labels) for name, labels in named if len(labels) > 1]
     if not varying:
         return []
-    names = mg.listing(f"{key.name} ({len(key.present()):,})" for key in varying)
-    example = {varying[0].name: varying[0].present()[0]}
+    names = mg.listing(f"{name} ({len(labels):,})" for name, labels in varying)
+    example = {name: labels[0] for name, labels in varying[:1]}
     return [f"Series differ by {names}. To keep only some, set select={example} or the like."]
 
 
